@@ -1,0 +1,48 @@
+"""Forecasts with honest bands, and the past cases behind them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from casecast.errors import CasecastError
+from casecast.notes import Note
+
+if TYPE_CHECKING:
+    from casecast.forecast.backtesting import Backtest, backtest
+    from casecast.forecast.forecaster import Forecaster
+    from casecast.forecast.result import Forecast
+    from casecast.forecast.storage import load
+    from casecast.tables.files import read_table
+    from casecast.tables.readings import Readings
+    from casecast.tables.series import read_series
+
+__version__ = "0.1.0"
+__all__ = [
+    "Backtest",
+    "CasecastError",
+    "Forecast",
+    "Forecaster",
+    "Note",
+    "Readings",
+    "backtest",
+    "load",
+    "read_series",
+    "read_table",
+]
+
+# Imported on first use, so that `casecast --help` does not wait for pandas.
+_HOMES = {
+    "Backtest": "forecast.backtesting",
+    "backtest": "forecast.backtesting",
+    "Forecast": "forecast.result",
+    "Forecaster": "forecast.forecaster",
+    "load": "forecast.storage",
+    "Readings": "tables.readings",
+    "read_series": "tables.series",
+    "read_table": "tables.files",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'casecast' has no attribute {name!r}")
+    return getattr(import_module(f"casecast.{_HOMES[name]}"), name)

@@ -1,0 +1,36 @@
+"""Array types, and arithmetic that tolerates missing values without warnings."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+
+def present_mean(values: Floats, axis: int | tuple[int, ...] | None = None) -> Floats:
+    """The mean of the values that are not NaN, and NaN where there are none."""
+    present = ~np.isnan(values)
+    return ratio(np.where(present, values, 0).sum(axis), present.sum(axis))
+
+
+def ratio(top: Any, bottom: Any, otherwise: float = np.nan) -> Floats:
+    return np.where(bottom != 0, top / np.where(bottom != 0, bottom, 1), otherwise)
+
+
+def last_present(present: Bools) -> Ints:
+    """For each place, the latest present place at or before it; -1 if there is none."""
+    return np.maximum.accumulate(np.where(present, np.arange(len(present)), -1))
+
+
+def next_present(present: Bools) -> Ints:
+    """For each place, the earliest present place at or after it; the length if there is none."""
+    return len(present) - 1 - last_present(present[::-1])[::-1]
+
+
+def runs(mask: Bools) -> tuple[Ints, Ints]:
+    """The starts and lengths of the stretches where `mask` holds."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    return edges[::2], edges[1::2] - edges[::2]

@@ -1,0 +1,1 @@
+"""From readings to cases, members, their combination, bands and backtests."""

@@ -1,0 +1,80 @@
+"""Each origin is a case: what was known then, and what followed.
+
+This one builder serves fitting, updating, predicting and backtesting.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from casecast.arrays import Floats, Ints
+from casecast.forecast.features import Features
+from casecast.forecast.horizon import Horizon
+from casecast.forecast.recipe import Recipe
+from casecast.forecast.routine import Routine, depth
+from casecast.forecast.task import Task
+from casecast.forecast.window import Window
+from casecast.tables.readings import Track
+
+_BATCH_CELLS = 400_000  # cases × times × earlier days in one batch, which then stays in the cache
+
+
+@dataclass(frozen=True)
+class Cases:
+    """In standard units. Arrays are (case, lead), (case, block) or (case, block, input)."""
+
+    origins: Ints
+    inputs: Floats
+    attributes: Floats
+    usual: Floats
+    naive: Floats
+    outcome: Floats
+    departure: Floats  # the outcome less the usual, by block: what members predict
+    unrest: Floats
+    special: Floats  # holidays and events, by block
+    plain_inputs: int
+    attribute_names: list[str]
+
+    def __len__(self) -> int:
+        return len(self.origins)
+
+    def __getitem__(self, chosen: Any) -> "Cases":
+        return replace(self, **{name: values[chosen] for name, values in self._arrays().items()})
+
+    @staticmethod
+    def joined(parts: Sequence["Cases"]) -> "Cases":
+        names = parts[0]._arrays()
+        return replace(parts[0], **{name: np.concatenate([getattr(part, name) for part in parts]) for name in names})
+
+    def _arrays(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+
+
+def build_cases(track: Track, recipe: Recipe, task: Task, origins: Ints, until: int, horizon: Horizon) -> Cases:
+    """Nothing but known columns is read from `until` on."""
+    size = max(_BATCH_CELLS // ((horizon.cycle + horizon.steps) * depth(horizon)), 8)
+    batches = np.split(origins, range(size, len(origins), size))
+    return Cases.joined([_build(track, recipe, task, batch, until, horizon) for batch in batches])
+
+
+def _build(track: Track, recipe: Recipe, task: Task, origins: Ints, until: int, horizon: Horizon) -> Cases:
+    start = int(origins[0]) - (depth(horizon) + 3) * horizon.cycle
+    window = Window(track, recipe, task, start, int(origins[-1]) + horizon.reach, until)
+    routine = Routine(window, origins - start, horizon)
+    features = Features(window, routine, recipe, horizon)
+    outcome = window.target[routine.places[:, horizon.cycle :]].astype(np.float32)
+    return Cases(
+        origins=origins,
+        inputs=features.stacked(),
+        attributes=np.column_stack([values for _, values in features.attributes]),
+        usual=features.usual,
+        naive=features.naive,
+        outcome=outcome,
+        departure=horizon.to_blocks(outcome - features.usual),
+        unrest=horizon.to_blocks(features.unrest),
+        special=horizon.to_blocks(features.special.astype(np.float32)),
+        plain_inputs=len(features.plain),
+        attribute_names=[name for name, _ in features.attributes],
+    )

@@ -1,0 +1,71 @@
+"""Reasons to trust a forecast less."""
+
+import time
+
+import numpy as np
+
+from casecast.forecast.ensemble import NAIVE, cases_needed
+from casecast.forecast.outlook import Outlook
+from casecast.forecast.scenarios import Change, changed
+from casecast.forecast.series_model import SeriesModel, rows_needed
+from casecast.notes import Note, counted, quoted
+from casecast.tables.readings import Track
+from casecast.tables.spans import DAY
+
+SIMPLE_FORECAST, SERIES_FAILED = "simple_forecast", "series_failed"
+
+
+def cautions(outlook: Outlook, model: SeriesModel, given: Track, changes: list[Change]) -> list[Note]:
+    """`given` is the track as the user supplied it, with any rows after the origin."""
+    task, target, origin = outlook.task, outlook.target, outlook.origin
+    notes = _staleness(outlook, given)
+    if not outlook.weights:
+        found = int(np.isfinite(model.history.columns[target]).sum())
+        needed = rows_needed(task, cases_needed(task.horizon))
+        message = f"{target!r} has a simple forecast ({NAIVE}): the full one needs {needed:,} rows, and found {found:,}."
+        notes.append(Note(SIMPLE_FORECAST, found, message))
+    for column in task.past:
+        if count := int(np.isfinite(given.window(column, origin, origin + task.horizon.reach)).sum()):
+            message = (
+                f"{column!r} runs {counted(count, 'step')} past the last {target!r}, which were not used; "
+                f"if it is truly known in advance, give --known {column!r}."
+            )
+            notes.append(Note("past_column_continues", count, message))
+    notes += _novelty(target, outlook.track, (origin - task.horizon.cycle, origin), model, "lately")
+    ahead = origin, outlook.track.stop
+    for column in task.known:
+        notes += _novelty(column, outlook.track, ahead, model, "in the horizon")
+    for change in changes:
+        notes += _novelty(change.column, changed(outlook.track, changes, origin), ahead, model, "in the what-if")
+    return notes
+
+
+def _staleness(outlook: Outlook, given: Track) -> list[Note]:
+    grid, extent = outlook.task.grid, given.extent(outlook.target)
+    assert extent is not None
+    notes, last = [], f"The last {outlook.target!r} is of {grid.label(extent[1] - 1)}"
+    if (silence := outlook.origin - extent[1]) > 0:
+        message = f"{last}, {counted(silence, 'step')} before the origin; the bands are wider for it."
+        notes.append(Note("stale_series", silence, message))
+    # A day's grace covers any zone that times without one may be in.
+    if (days := int(time.time() - grid.instants(outlook.positions[-1:] + 1)[0]) // DAY) >= 1:
+        message = f"{last}, so the forecast is of a time that ended {counted(days, 'day')} ago."
+        notes.append(Note("stale_data", days, message))
+    return notes
+
+
+def _novelty(column: str, track: Track, span: tuple[int, int], model: SeriesModel, when: str) -> list[Note]:
+    values, learned = track.window(column, *span), model.history.before(span[0]).columns[column]
+    if column in model.task.labels:
+        new = [code for code in np.unique(values[~np.isnan(values)]) if not (learned == code).any()]
+        names = quoted(model.task.labels[column][int(code)] for code in new)
+        return [Note("unseen_category", len(new), f"{column!r} is {names} {when}, never seen in training.")] if new else []
+    low, high = np.fmin.reduce(learned, initial=np.inf), np.fmax.reduce(learned, initial=-np.inf)
+    outside = values[(values < low) | (values > high)]
+    if not len(outside):
+        return []
+    if low > high:
+        return [Note("outside_training_range", len(outside), f"{column!r} has no past values to learn from.")]
+    furthest = outside[np.abs(outside - (low + high) / 2).argmax()]
+    message = f"{column!r} reaches {furthest:g} {when}, outside the training range of {low:g} to {high:g}."
+    return [Note("outside_training_range", len(outside), message)]

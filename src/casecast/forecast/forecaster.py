@@ -1,0 +1,227 @@
+"""The forecaster: one model for each series and target, behind fit, update and predict."""
+
+import copy
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import cache
+from typing import Any, Self, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from casecast.errors import CasecastError, check_choice
+from casecast.forecast.calendar import Calendar, Events
+from casecast.forecast.cautions import SERIES_FAILED, cautions
+from casecast.forecast.future import find_origin, with_future
+from casecast.forecast.horizon import Horizon
+from casecast.forecast.intake import conformed_future, conformed_history, future_of, read_history, recoded
+from casecast.forecast.members import MEMBERS
+from casecast.forecast.outlook import Outlook, issue
+from casecast.forecast.result import Forecast
+from casecast.forecast.scenarios import Change, read_changes
+from casecast.forecast.series_model import SeriesModel
+from casecast.forecast.task import Task
+from casecast.notes import Note, quoted
+from casecast.output import PathLike
+from casecast.tables.options import ReadingOptions
+from casecast.tables.readings import Readings, Track
+from casecast.tables.rows import Wanted
+from casecast.tables.series import as_names
+from casecast.tables.spans import Span, SpanLike
+
+Key = tuple[str, str]  # series, target
+Progress = Callable[[int, int], None]  # called with the parts done and their number
+Result = TypeVar("Result")
+MOST_KNOWN_COLUMNS = 30
+MOST_EVENT_KINDS = 20
+_MOST_PAST_LABELS = 100  # a past column with more is remarks or identifiers
+
+
+class Forecaster:
+    """Forecasts each target of each series, with quantiles, whole paths and precedents.
+
+    A column is used beyond the origin only if it is named in `known`. `past` defaults to every other
+    column. `gap` is the time from the origin to the start of the horizon. See docs/python.md.
+    """
+
+    def __init__(
+        self,
+        target: str | Sequence[str] | None = None,
+        horizon: SpanLike = "24h",
+        *,
+        time: str | None = None,
+        series: str | None = None,
+        known: str | Sequence[str] | None = None,
+        past: str | Sequence[str] | None = None,
+        gap: SpanLike = 0,
+        timezone: str | None = None,
+        counter: bool | None = None,
+        country: str | None = None,
+        events: Events | None = None,
+        members: str | Sequence[str] | None = None,
+        n_jobs: int = 1,
+        seed: int = 0,
+    ) -> None:
+        self.targets = None if target is None else as_names(target)
+        self.known = [] if known is None else as_names(known)
+        self.past = None if past is None else as_names(past)
+        self.horizon, self.gap = _storable(horizon, "--horizon"), _storable(gap, "--gap")
+        self.reading = ReadingOptions(time=time, series=series, timezone=timezone, counter=counter)
+        self.calendar = Calendar.of(country, events)
+        self.members = list(MEMBERS) if members is None else as_names(members)
+        self.n_jobs, self.seed = n_jobs, seed
+        self.task_: Task | None = None
+        self.models_: dict[Key, SeriesModel] = {}
+        self._check_settings()
+
+    def fit(self, history: Any, *, progress: Progress | None = None) -> Self:
+        """Learn from a table, or from what `read_series` returned."""
+        readings = self.read(history)
+        task = self._task_for(readings)
+        tracks = recoded(readings, task, task.columns).tracks
+        self.models_, _ = self._each(task, tracks, lambda key, track: SeriesModel(track, key[1], task), progress)
+        self.task_, self.reading = task, readings.options
+        return self
+
+    def update(self, history: Any, *, progress: Progress | None = None) -> Self:
+        """Learn from the rows and series not yet seen. Rows already learned may be given again."""
+        task = self.task
+
+        def learn(key: Key, track: Track) -> SeriesModel:
+            return self.models_[key].updated(track) if key in self.models_ else SeriesModel(track, key[1], task)
+
+        self.models_ |= self._each(task, self._history(history).tracks, learn, progress)[0]
+        return self
+
+    def predict(self, history: Any, future: Any = None, *, what_if: Mapping[str, str | float] | None = None) -> Forecast:
+        """Forecast from the end of `history`. Known values come from `future` or from its trailing rows."""
+        task, readings = self.task, self._history(history)
+        ahead = None if future is None else conformed_future(future, task, self._options_for(future))
+        changes = read_changes(what_if or {}, task)
+        table_stop = max(track.stop for track in readings.tracks.values())
+
+        def forecast(key: Key, track: Track) -> tuple[Outlook, list[Note]]:
+            return self._forecast(key, track, table_stop, future_of(key[0], ahead), changes)
+
+        done, failures = self._each(task, readings.tracks, forecast)
+        notes = [replace(note, series=readings.named(key[0])) for key, (_, notes) in done.items() for note in notes]
+        notes += [Note(SERIES_FAILED, 1, f"No forecast. {error}", readings.named(key[0])) for key, error in failures.items()]
+        outlooks = [outlook for outlook, _ in done.values()]
+        return Forecast(outlooks, readings, [*(ahead.notes if ahead else []), *notes], changes)
+
+    def save(self, path: PathLike) -> None:
+        """Write a model file. It holds the history that was learned."""
+        from casecast.forecast.storage import save
+
+        save(self, path)
+
+    def read(self, history: Any, also: Sequence[str] = ()) -> Readings:
+        """The history as `fit` reads it."""
+        wanted = Wanted(self.targets, [*self.known, *(self.past or []), *also], others=self.past is None)
+        return read_history(history, wanted, self._options_for(history))
+
+    def unfitted(self) -> "Forecaster":
+        """A forecaster with the same settings that has learned nothing."""
+        fresh = copy.copy(self)
+        fresh.task_, fresh.models_ = None, {}
+        return fresh
+
+    def _forecast(self, key: Key, given: Track, table_stop: int, future: Track | None, changes: list[Change]) -> tuple[Outlook, list[Note]]:
+        (series, target), task = key, self.task
+        model, extent = self.models_.get(key), given.extent(target)
+        if extent is None:
+            raise CasecastError(f"There are no readings of {target!r}; give a history that has some.")
+        origin = find_origin(extent[1], table_stop, future, task)
+        track, notes = with_future(model.with_earlier_rows(given) if model else given, future, origin, task)
+        if model is None or model.until > origin:
+            if model is not None:
+                message = f"The model has learned rows after this origin, so {target!r} was fitted again without them."
+                notes.append(Note("refitted", model.until - origin, message))
+            model = SeriesModel(track, target, task)
+        outlook = issue(model, series, track, origin, changes)
+        return outlook, notes + cautions(outlook, model, given, changes)
+
+    @property
+    def task(self) -> Task:
+        if self.task_ is None:
+            raise CasecastError("This forecaster has not been fitted; call fit first.")
+        return self.task_
+
+    def _history(self, history: Any) -> Readings:
+        return conformed_history(history, self.task, self._options_for(history))
+
+    def _options_for(self, data: Any) -> ReadingOptions:
+        """A model that was fitted on a file reads later files alike; a clean frame needs none of that."""
+        if not hasattr(data, "columns") or "time" not in data.columns:
+            return self.reading
+        options = self.reading
+        time = options.time if options.time in list(data.columns) else None
+        return ReadingOptions(time=time, series=options.series, timezone=options.timezone, counter=options.counter)
+
+    def _task_for(self, readings: Readings) -> Task:
+        past = self.past
+        if past is None:
+            others = [name for name in readings.columns if name not in {*readings.targets, *self.known}]
+            past = [name for name in others if len(readings.labels.get(name, ())) <= _MOST_PAST_LABELS]
+        labels = {name: sorted(readings.labels[name]) for name in [*self.known, *past] if name in readings.labels}
+        horizon = Horizon.of(self.horizon, self.gap, readings.grid.step)
+        return Task(readings.grid, horizon, self.calendar, readings.targets, self.known, past, labels, self.members, self.seed)
+
+    def _each(
+        self, task: Task, tracks: dict[str, Track], work: Callable[[Key, Track], Result], progress: Progress | None = None
+    ) -> tuple[dict[Key, Result], dict[Key, CasecastError]]:
+        """One series' failure does not stop the others; it is raised only if all fail."""
+        keys = [(series, target) for series in tracks for target in task.targets]
+
+        def attempt(key: Key) -> Result | CasecastError:
+            try:
+                return work(key, tracks[key[0]])
+            except CasecastError as error:
+                return error
+
+        done, failures = {}, {}
+        # The matrices are small, so threads inside BLAS only cost time, and would change the last digits.
+        with _thread_pools().limit(limits=1):
+            for count, (key, result) in enumerate(zip(keys, _mapped(attempt, keys, self.n_jobs), strict=True), 1):
+                if isinstance(result, CasecastError):
+                    failures[key] = result
+                else:
+                    done[key] = result
+                if progress:
+                    progress(count, len(keys))
+        if not done:
+            (series, _), error = next(iter(failures.items()))
+            raise CasecastError(f"{series}: {error}") if len(tracks) > 1 else error
+        return done, failures
+
+    def _check_settings(self) -> None:
+        for member in self.members or [None]:
+            check_choice("--members", member, MEMBERS)
+        roles = [*(self.targets or []), *self.known, *(self.past or [])]
+        if twice := {name for name in roles if roles.count(name) > 1}:
+            raise CasecastError(f"{quoted(sorted(twice))} has two roles; name it as only one of target, known and past.")
+        if len(self.known) > MOST_KNOWN_COLUMNS or len(self.calendar.events) > MOST_EVENT_KINDS:
+            raise CasecastError(
+                f"The limits are {MOST_KNOWN_COLUMNS} known columns and {MOST_EVENT_KINDS} kinds of event; keep the weightiest."
+            )
+        if self.n_jobs < -1 or self.n_jobs == 0 or not 0 <= self.seed < 2**31:
+            raise CasecastError("--jobs must be positive, or -1 for all cores, and --seed from 0 to 2147483647.")
+
+
+def _storable(length: SpanLike, setting: str) -> str:
+    return str(length) if not hasattr(length, "total_seconds") else f"{Span.parse(length, setting).seconds}s"  # type: ignore[arg-type]
+
+
+def _mapped(work: Callable[[Key], Result], keys: list[Key], jobs: int) -> Iterator[Result]:
+    threads = min((os.cpu_count() or 1) if jobs == -1 else jobs, len(keys))
+    if threads <= 1:
+        yield from map(work, keys)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        yield from pool.map(work, keys)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()

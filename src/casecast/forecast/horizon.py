@@ -1,0 +1,102 @@
+"""Which steps are forecast, and the cycles that a step size implies."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from casecast.arrays import Floats, Ints, ratio
+from casecast.errors import CasecastError
+from casecast.tables.grid import Grid
+from casecast.tables.spans import DAY, MEAN_MONTH, Span, SpanLike, count_steps
+
+MOST_BLOCKS = 48
+MOST_STEPS = 20_160  # two weeks of minutes
+
+
+@dataclass(frozen=True)
+class Horizon:
+    """`steps` are forecast, starting `gap` steps after the origin.
+
+    Members work on at most 48 blocks of neighbouring leads, so that a long horizon costs little more
+    than a short one.
+    """
+
+    step: Span
+    steps: int
+    gap: int
+    block_starts: Ints
+    whole_days: bool  # typed in days, so that it ends at the same local time after a clock change
+
+    @classmethod
+    def of(cls, length: SpanLike, gap: SpanLike, step: Span) -> "Horizon":
+        if step.mean_seconds < 60:
+            raise CasecastError(f"Readings {step} apart are too close to forecast; give --every 1min or longer.")
+        steps, waiting = count_steps(length, step, "--horizon"), count_steps(gap, step, "--gap")
+        if steps < 1 or steps + waiting > MOST_STEPS:
+            raise CasecastError(
+                f"The horizon and gap make {steps + waiting:,} steps of {step}; "
+                f"forecast from 1 to {MOST_STEPS:,} steps, with a longer --every if need be."
+            )
+        blocks = np.arange(min(steps, MOST_BLOCKS))
+        # Near leads differ most from each other, so their blocks are the shortest.
+        starts = blocks + np.round((steps - len(blocks)) * (blocks / len(blocks)) ** 1.3).astype(int)
+        in_days = isinstance(length, str) and length.strip().lower().rstrip("s").endswith(("d", "day", "w", "week"))
+        return cls(step, steps, waiting, starts, in_days)
+
+    @property
+    def reach(self) -> int:
+        """From the origin to the end of the horizon."""
+        return self.gap + self.steps
+
+    @property
+    def cycle(self) -> int:
+        """The steps from one case to the next: a day's, or 1 for longer steps."""
+        return max(round(DAY / self.step.mean_seconds), 1)
+
+    @property
+    def season(self) -> int:
+        """The cycles after which the pattern repeats: a week, or a year for weekly and longer steps."""
+        seconds = self.step.mean_seconds
+        return 7 if seconds < 7 * DAY else max(round(12 * MEAN_MONTH / seconds), 1)
+
+    @property
+    def overlap(self) -> int:
+        """How many cycles pass before a case's outcome is known."""
+        return -(-self.reach // self.cycle)
+
+    @property
+    def block_centres(self) -> Floats:
+        return (self.block_starts + np.append(self.block_starts[1:], self.steps) - 1) / 2
+
+    def steps_from(self, origin: int, grid: Grid) -> int:
+        if not self.whole_days or grid.on_wall or grid.zone is None:
+            return self.steps
+        start, stop = grid.wall(origin + np.array([self.gap, self.reach]))
+        return max(2 * self.steps - round((stop - start) / self.step.seconds), 1)
+
+    def at_least(self, steps: int) -> "Horizon":
+        """For a 25-hour day, the last block grows."""
+        return replace(self, steps=max(steps, self.steps))
+
+    def to_blocks(self, values: Floats) -> Floats:
+        """Means over the leads, which are the second axis."""
+        if self.steps == len(self.block_starts):
+            return values
+        present = ~np.isnan(values)
+        totals = np.add.reduceat(np.where(present, values, 0), self.block_starts, axis=1)
+        return ratio(totals, np.add.reduceat(present, self.block_starts, axis=1, dtype=values.dtype))
+
+    def to_leads(self, blocks: Floats) -> Floats:
+        """Interpolate along the last axis."""
+        count = len(self.block_starts)
+        if self.steps == count:
+            return blocks
+        place = np.interp(np.arange(self.steps), self.block_centres, np.arange(count))
+        low = place.astype(int)
+        return np.asarray(blocks[..., low] * (1 - place % 1) + blocks[..., np.minimum(low + 1, count - 1)] * (place % 1))
+
+
+def neighbour_weights(count: int, reach: float) -> Floats:
+    """A square matrix that fades with the distance between blocks; `reach` is a share of the horizon."""
+    places = np.arange(count)
+    return np.asarray(np.exp(-np.abs(places[:, None] - places) / (reach * count)))

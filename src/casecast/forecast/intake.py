@@ -1,0 +1,87 @@
+"""Bring the user's tables into the terms that a task fixed at fit."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from casecast.errors import CasecastError
+from casecast.forecast.task import Task
+from casecast.tables.options import ReadingOptions
+from casecast.tables.readings import Readings, Track
+from casecast.tables.rows import Wanted
+from casecast.tables.series import as_table, to_readings
+from casecast.tables.table import match_name
+
+
+def read_history(data: Any, wanted: Wanted, options: ReadingOptions) -> Readings:
+    """Readings that already hold the wanted columns are not read twice."""
+    if isinstance(data, Readings):
+        same_targets = wanted.targets is None or set(wanted.targets) == set(data.targets)
+        if same_targets and set(wanted.named) <= set(data.columns) and options.timezone in (None, data.grid.zone, data.options.timezone):
+            return data
+        options = ReadingOptions(series=data.series_column, timezone=options.timezone, counter=False)
+    return to_readings(as_table(data, options, wanted), wanted, options)
+
+
+def conformed_history(data: Any, task: Task, options: ReadingOptions, also: tuple[str, ...] = ()) -> Readings:
+    wanted = Wanted(task.targets, [*task.known, *also], others=False, optional=task.past, text=list(task.labels))
+    readings = read_history(data, wanted, replace(options, timezone=task.grid.zone))
+    given, fitted = readings.grid, task.grid
+    if given.step != fitted.step:
+        raise CasecastError(f"These readings are {given.step} apart and the model's {fitted.step}; fit a new model.")
+    if given.zone != fitted.zone:
+        raise CasecastError("These times have a zone and the model's have none; fit a new model with --timezone.")
+    first = np.array([next(iter(readings.tracks.values())).start])
+    if fitted.positions(given.instants(first)) != first or fitted.instants(first) != given.instants(first):
+        raise CasecastError(f"The time {given.label(first[0])} falls between the model's steps; fit a new model.")
+    return recoded(readings, task, [*task.columns, *also])
+
+
+def conformed_future(data: Any, task: Task, options: ReadingOptions) -> Readings:
+    """A table without the series column serves every series, as one weather forecast does."""
+    if isinstance(data, Readings) and data.grid == task.grid:
+        return recoded(data, task, [name for name in task.known if name in data.columns])
+    table = as_table(data, replace(options, sheet=None), Wanted(task.known))
+
+    def held(name: str | None) -> str | None:
+        return match_name(name, table.cells.columns) if name else None
+
+    where = {name: values for name, values in options.where.items() if held(name)}
+    options = replace(options, time=held(options.time), series=held(options.series), where=where)
+    # Known values may also stand in the history's last rows, so none is required here.
+    wanted = Wanted([], others=False, optional=task.known, text=list(task.labels))
+    readings = to_readings(table, wanted, options, task.grid)
+    return recoded(readings, task, readings.columns)
+
+
+def future_of(series: str, future: Readings | None) -> Track | None:
+    if future is None:
+        return None
+    return future.tracks.get(series) if future.series_column else next(iter(future.tracks.values()))
+
+
+def recoded(readings: Readings, task: Task, columns: list[str]) -> Readings:
+    """Only `columns`, with text numbered as the task numbers it, and absent columns empty."""
+    codes = {}
+    for name in set(columns) & set(readings.labels):
+        if name not in task.labels:
+            if name not in task.past:
+                raise CasecastError(f"Column {name!r} holds text where numbers were expected; correct it.")
+            codes[name] = np.full(len(readings.labels[name]) + 1, np.nan)
+            continue
+        known = {label: code for code, label in enumerate(task.labels[name])}
+        codes[name] = np.array([*(known.setdefault(label, len(known)) for label in readings.labels[name]), np.nan])
+        task.labels[name][:] = known
+
+    def column(track: Track, name: str) -> np.ndarray:
+        values = track.columns.get(name)
+        if values is None or (name in task.labels and name not in codes):
+            return np.full(track.stop - track.start, np.nan)
+        return codes[name][np.nan_to_num(values, nan=-1).astype(int)] if name in codes else values
+
+    tracks = {
+        series: replace(track, columns={name: column(track, name) for name in columns})
+        for series, track in readings.tracks.items()
+    }
+    return replace(readings, tracks=tracks, labels=task.labels)

@@ -1,0 +1,29 @@
+"""The models whose forecasts are combined. Each predicts the departure from the routine, by block."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from casecast.arrays import Floats
+from casecast.forecast.cases import Cases
+from casecast.forecast.members.cable import CableMember
+from casecast.forecast.members.kernel import KernelMember
+from casecast.forecast.members.ridge import RidgeMember
+from casecast.forecast.members.trees import TreesMember
+from casecast.forecast.task import Task
+
+
+class Member(Protocol):
+    """`linear` is ridge's forecast of the same cases, made before it learned them."""
+
+    def learn(self, cases: Cases, linear: Floats) -> None:
+        """The first call also chooses the member's settings."""
+
+    def predict(self, cases: Cases, linear: Floats) -> Floats: ...
+
+
+MEMBERS: dict[str, Callable[[Task], Member]] = {
+    "cable": CableMember,
+    "lssvr": KernelMember,
+    "ridge": RidgeMember,
+    "trees": TreesMember,
+}

@@ -1,0 +1,61 @@
+"""CABLE, where a case is a whole day. The cases it retrieves are the forecast's precedents."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from casecast.arrays import Floats, Ints
+from casecast.forecast.cases import Cases
+from casecast.forecast.members.kernel import FIRST_CASES
+from casecast.forecast.task import Task
+from casecast.models.cable.regressor import CableRegressor
+from casecast.models.cable.weights import learn_weights
+
+_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """The retrieved cases of one forecast, most similar first."""
+
+    origins: Ints
+    similarity: Floats
+    aspects: list[str]  # the attributes' names, the weightiest first
+    distance: Floats  # (case, aspect), in standard deviations
+
+
+class CableMember:
+    def __init__(self, task: Task) -> None:
+        self.seed = task.seed
+        self.origins: Ints = np.empty(0, int)
+        self.model: CableRegressor | None = None
+
+    def learn(self, cases: Cases, linear: Floats) -> None:
+        missing = np.isnan(cases.departure)
+        departure = np.where(missing, linear, cases.departure)
+        # A day that is largely missing is no precedent, unless nearly all days are.
+        whole = np.flatnonzero(missing.mean(axis=1) <= 0.25)
+        if self.model is None:
+            whole = (whole if len(whole) >= 10 else np.arange(len(cases)))[-FIRST_CASES:]
+            attributes, departure = cases.attributes[whole], departure[whole]
+            # Precedents should resemble the day in level too, not only in how they left their routine.
+            level = (cases.usual[whole].mean(axis=1) + departure.mean(axis=1))[:, None]
+            weights = 0.7 * learn_weights(attributes, departure) + 0.3 * learn_weights(attributes, level)
+            self.model = CableRegressor(weights=weights, random_state=self.seed).fit(attributes, departure)
+        elif len(whole):
+            self.model.partial_fit(cases.attributes[whole], departure[whole])
+        self.origins = np.concatenate([self.origins, cases.origins[whole]])
+
+    def predict(self, cases: Cases, linear: Floats) -> Floats:
+        assert self.model is not None
+        return self.model.predict(cases.attributes)
+
+    def likeness(self, case: Cases) -> Likeness:
+        assert self.model is not None
+        found = self.model.retrieve(case.attributes[:1])
+        cases = found.cases[0][found.cases[0] >= 0][:_SHOWN]
+        gaps = (self.model.points_[cases] - self.model._points(case.attributes[:1]))[:, :-1] ** 2
+        names, weights = np.array(case.attribute_names), self.model.weights_
+        aspects = sorted(dict.fromkeys(case.attribute_names), key=lambda name: -weights[names == name].sum())
+        distance = [gaps[:, names == name].sum(axis=1) / weights[names == name].sum() for name in aspects]
+        return Likeness(self.origins[cases], found.similarity[0, : len(cases)], aspects, np.sqrt(distance).T)

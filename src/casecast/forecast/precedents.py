@@ -1,0 +1,66 @@
+"""The cases that CABLE retrieved, told in the user's own columns and units."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from casecast.arrays import Floats, present_mean
+from casecast.forecast.features import KIND_OF_DAY, RECENT_LEVEL, SEASON, USUAL_LEVEL
+from casecast.forecast.outlook import Outlook
+from casecast.notes import figure
+from casecast.tables.spans import DAY
+
+_ALIKE, _UNLIKE = 0.5, 0.8  # in standard deviations
+
+
+@dataclass(frozen=True)
+class Precedent:
+    origin: int
+    similarity: float
+    followed: Floats
+    alike: list[str]
+    unlike: list[str]
+
+
+def precedents_of(outlook: Outlook) -> list[Precedent]:
+    if (likeness := outlook.likeness) is None:
+        return []
+    found = []
+    for origin, similarity, distances in zip(likeness.origins.tolist(), likeness.similarity, likeness.distance, strict=True):
+        start = origin + outlook.task.horizon.gap
+        followed = outlook.track.window(outlook.target, start, start + len(outlook.centre))
+        aspects = [(name, distance, _told(outlook, name, origin)) for name, distance in zip(likeness.aspects, distances, strict=True)]
+        alike = [text for _, distance, text in aspects if text and distance <= _ALIKE]
+        unlike = [text for _, distance, text in aspects if text and distance > _UNLIKE]
+        found.append(Precedent(origin, float(similarity), followed, alike[:3], unlike[:3]))
+    return found
+
+
+def _told(outlook: Outlook, aspect: str, origin: int) -> str | None:
+    """None for an aspect that means nothing at this step."""
+    if aspect == KIND_OF_DAY and outlook.task.grid.step.mean_seconds > DAY:
+        return None
+    then, now = _state(outlook, aspect, origin), _state(outlook, aspect, outlook.origin)
+    if then is None or now is None:
+        return aspect
+    return f"{aspect} ({now})" if then == now else f"{aspect} ({then} then, {now} now)"
+
+
+def _state(outlook: Outlook, aspect: str, origin: int) -> str | None:
+    task = outlook.task
+    start = origin + task.horizon.gap
+    if aspect == USUAL_LEVEL:
+        return None
+    if aspect in (KIND_OF_DAY, SEASON):
+        middle = start + min(task.horizon.steps, task.horizon.cycle) // 2
+        if aspect == KIND_OF_DAY and task.calendar.holidays(task.grid.wall(np.array([middle])) // DAY)[0]:
+            return "holiday"
+        return str(task.grid.time(middle).strftime("%A" if aspect == KIND_OF_DAY else "%B"))
+    column = outlook.target if aspect == RECENT_LEVEL else aspect
+    span = (start, origin + task.horizon.reach) if column in task.known else (origin - task.horizon.cycle, origin)
+    values = outlook.track.window(column, *span)
+    if np.isnan(values).all():
+        return None
+    if column in task.labels:
+        return task.labels[column][np.bincount(values[~np.isnan(values)].astype(int)).argmax()]
+    return figure(float(present_mean(values)))

@@ -1,0 +1,185 @@
+"""How one series' columns become inputs, settled from the history at fit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from casecast.arrays import Bools, Floats, present_mean, ratio
+from casecast.forecast.task import Task
+from casecast.tables.health import find_spikes, spike_limits
+from casecast.tables.readings import Track
+from casecast.tables.spans import DAY
+
+_MOST_PAST_COLUMNS = 12
+_MOST_CATEGORIES = 8
+_MOST_BENT_COLUMNS = 5
+_BENDS = (0.25, 0.5, 0.75, 0.92)
+
+
+@dataclass(frozen=True)
+class Scale:
+    """To standard units, through log(value + shift) if there is a shift."""
+
+    centre: float
+    spread: float
+    shift: float | None = None
+
+    @classmethod
+    def of(cls, values: Floats, logarithmic: bool = False) -> "Scale":
+        shift = 0.1 * float(np.abs(values).mean()) if logarithmic else None
+        plain = cls(0, 1, shift).apply(values)
+        if plain.min() == plain.max():
+            return cls(float(plain[0]), abs(float(plain[0])) or 1.0, shift)
+        return cls(float(plain.mean()), float(plain.std()), shift)
+
+    def apply(self, values: Floats) -> Floats:
+        plain = values if self.shift is None else np.log(np.maximum(values, 0) + self.shift)
+        return (plain - self.centre) / self.spread
+
+    def undo(self, standard: Floats) -> Floats:
+        plain = standard.astype(float) * self.spread + self.centre
+        return plain if self.shift is None else np.exp(np.minimum(plain, 300)) - self.shift
+
+
+@dataclass(frozen=True)
+class Input:
+    """A column of numbers, or whether a column of text holds one category."""
+
+    column: str
+    scale: Scale
+    category: int | None = None
+    bends: tuple[float, ...] = ()  # where a linear model may change slope, as load does with temperature
+
+    def read(self, values: Floats) -> Floats:
+        if self.category is not None:
+            values = np.where(np.isnan(values), np.nan, values == self.category)
+        return np.clip(self.scale.apply(values), -12, 12)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    target: str
+    scale: Scale
+    floor: float  # no forecast goes below this
+    ceiling: float
+    spike_limits: tuple[float, float]
+    naive_cycles: int  # seasonal naive repeats the value this many cycles back
+    known: list[Input]
+    past: list[Input]
+    days_off: list[str]  # known flags and events on which the series behaves as at a weekend
+    has_seen_a_year: bool
+
+    @classmethod
+    def of(cls, track: Track, target: str, task: Task) -> "Recipe":
+        """`track` ends at the origin."""
+        horizon, values = task.horizon, track.columns[target]
+        limits = spike_limits(values)
+        values = np.where(find_spikes(values, limits), np.nan, values)
+        present = values[~np.isnan(values)]
+        positive = is_never_negative(present)
+        logarithmic = positive and _errors_grow_with_level(values, horizon.cycle)
+        scale = Scale.of(present, logarithmic)
+        others = [name for name in [*task.targets, *task.past] if name != target]
+        others.sort(key=lambda name: -_relation(track.columns[name], values, name in task.labels))
+        known = [
+            each
+            for place, name in enumerate(task.known)
+            for each in _inputs(name, track, task, bent=place < _MOST_BENT_COLUMNS)
+        ]
+        changes = {cycles: _mean_change(values, cycles * horizon.cycle) for cycles in (1, horizon.season)}
+        return cls(
+            target=target,
+            scale=scale,
+            floor=0.0 if positive else -np.inf,
+            # A logarithm turns a modest overshoot into an absurd one.
+            ceiling=4 * float(present.max()) if logarithmic else np.inf,
+            spike_limits=limits,
+            naive_cycles=min(changes, key=changes.__getitem__),
+            known=known,
+            past=[each for name in others for each in _inputs(name, track, task)][:_MOST_PAST_COLUMNS],
+            days_off=_days_off(track, scale.apply(values), task),
+            has_seen_a_year=len(present) * horizon.step.mean_seconds >= 330 * DAY,
+        )
+
+    def in_units(self, standard: Floats) -> Floats:
+        return np.clip(self.scale.undo(standard), self.floor, self.ceiling)
+
+
+def is_never_negative(values: Floats) -> bool:
+    """A concentration stays one even if sensor noise dips below zero; a net load or a temperature does not."""
+    if values.min() >= 0:
+        return True
+    small = values.min() > -0.15 * np.quantile(values, 0.999)
+    return bool(small and (values < 0).mean() < 0.05 and _skew(values) > 1)
+
+
+def trailing_mean(values: Floats, length: int) -> Floats:
+    """Over the last `length` rows up to each, skipping NaN."""
+    present = ~np.isnan(values)
+    totals, counts = np.cumsum(np.where(present, values, 0), axis=0), np.cumsum(present, axis=0)
+    totals[length:], counts[length:] = totals[length:] - totals[:-length], counts[length:] - counts[:-length]
+    return ratio(totals, counts)
+
+
+def _skew(values: Floats) -> float:
+    centred = values - values.mean()
+    return float(ratio((centred * centred * centred).mean(), values.std() ** 3, otherwise=0))
+
+
+def _mean_change(values: Floats, lag: int) -> float:
+    changes = np.abs(values[lag:] - values[:-lag])
+    return float(np.nanmean(changes)) if np.isfinite(changes).sum() >= max(lag / 4, 1) else np.inf
+
+
+def _errors_grow_with_level(values: Floats, cycle: int) -> bool:
+    """Whether day-to-day changes are likelier on a logarithmic scale, by the Box-Cox likelihood."""
+    mean = np.nanmean(values)
+    if mean <= 0 or np.isfinite(values).sum() < 14 * cycle:
+        return False
+    logs = np.log(np.maximum(values, 0) + 0.1 * mean)
+    return bool(_mean_change(logs, cycle) * np.exp(np.nanmean(logs)) < 0.995 * _mean_change(values, cycle))
+
+
+def _relation(column: Floats, target: Floats, is_text: bool) -> float:
+    both = np.isfinite(column + target)
+    if is_text or both.sum() < 3 or not (column[both].std() and target[both].std()):
+        return 0
+    return float(abs(np.corrcoef(column[both], target[both])[0, 1]) * both.mean())
+
+
+def _inputs(name: str, track: Track, task: Task, bent: bool = False) -> list[Input]:
+    """None for a past column that says nothing; a known one is kept, as it may begin to vary."""
+    values = track.columns[name][~np.isnan(track.columns[name])]
+    if not len(values) or (values.min() == values.max() and name not in task.known):
+        return []
+    if name in task.labels:
+        counts = np.bincount(values.astype(int))
+        # By name among equals, so that the order of the file's rows does not matter.
+        common = sorted(np.flatnonzero(counts), key=lambda code: (-counts[code], task.labels[name][code]))
+        return [Input(name, Scale.of((values == code) * 1.0), int(code)) for code in common[:_MOST_CATEGORIES] if counts[code] > 1]
+    continuous = ((values > values.min()) & (values < values.max())).any()
+    scale = Scale.of(values, logarithmic=continuous and values.min() >= 0 and _skew(values) > 1)
+    bends = np.unique(np.quantile(scale.apply(values), _BENDS)).tolist() if continuous and bent else []
+    return [Input(name, scale, bends=tuple(bends))]
+
+
+def _days_off(track: Track, standard: Floats, task: Task) -> list[str]:
+    if task.horizon.step.mean_seconds > DAY:
+        return []
+    days = task.grid.wall(np.arange(track.start, track.stop)) // DAY
+    flags: dict[str, Bools] = {name: np.isin(days, dates) for name, dates in task.calendar.events.items()}
+    for name in task.known:
+        values = track.columns[name]
+        if name not in task.labels and ((values == 0) | (values == 1) | np.isnan(values)).all():
+            flags[name] = values == 1
+    if not flags:
+        return []
+    level = standard - trailing_mean(standard, 14 * task.horizon.cycle)
+    weekend = task.calendar.weekends(days)
+    chosen = []
+    for name, flag in flags.items():
+        working, resting, flagged = (present_mean(level[part]) for part in (~weekend & ~flag, weekend, ~weekend & flag))
+        whole_days = flag.sum() > 0.4 * task.horizon.cycle * len(np.unique(days[flag]))
+        if whole_days and abs(working - resting) > 0.2 and (working - flagged) / (working - resting) > 0.5:
+            chosen.append(name)
+    return chosen

@@ -1,0 +1,139 @@
+"""A forecast, as tables."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from casecast.arrays import present_mean
+from casecast.errors import check_choice
+from casecast.forecast.calibration import LEVELS
+from casecast.forecast.cautions import SERIES_FAILED, SIMPLE_FORECAST
+from casecast.forecast.outlook import MEDIAN, Outlook
+from casecast.forecast.periods import MEASURES, measured, periods, summary
+from casecast.forecast.precedents import precedents_of
+from casecast.forecast.scenarios import Change
+from casecast.notes import Note
+from casecast.output import PathLike
+from casecast.tables.health import health_notes
+from casecast.tables.readings import Readings
+from casecast.tables.spans import SpanLike
+
+QUANTILE_COLUMNS = [f"q{round(100 * level):02d}" for level in LEVELS]
+_PRECEDENT_COLUMNS = ["origin", "similarity", "followed", "followed_mean", "followed_peak", "alike", "unlike", "cable_weight"]
+
+
+class Forecast:
+    """Every table has the columns `series` and `target`, and is worked out when first asked for."""
+
+    def __init__(self, outlooks: list[Outlook], readings: Readings, cautions: list[Note], changes: list[Change]) -> None:
+        self.outlooks, self.readings, self.changes = outlooks, readings, changes
+        self.cautions = list(dict.fromkeys(cautions))
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """`time`, `forecast` (the median) and the quantiles `q05` to `q95`; `what_if` if one was asked."""
+
+        def columns(outlook: Outlook) -> dict[str, Any]:
+            quantiles = dict(zip(QUANTILE_COLUMNS, outlook.quantiles.T, strict=True))
+            what_if = {} if outlook.what_if is None else {"what_if": outlook.what_if}
+            return {"forecast": outlook.quantiles[:, MEDIAN], **quantiles, **what_if}
+
+        return self._by_time(columns)
+
+    @cached_property
+    def members(self) -> pd.DataFrame:
+        """Each member's own forecast."""
+        return self._by_time(lambda outlook: outlook.members)
+
+    @cached_property
+    def effects(self) -> pd.DataFrame:
+        """For each known column: the forecast, less what it would be with that column as in recent days."""
+        return self._by_time(lambda outlook: outlook.effects)
+
+    @cached_property
+    def weights(self) -> pd.DataFrame:
+        """Each member's weight in the combination; none for a simple forecast."""
+        return self._by_row(lambda outlook: [outlook.weights])
+
+    @cached_property
+    def periods(self) -> pd.DataFrame:
+        """For each day, or else the whole horizon: the mean, total and peak with 80% bands, and the peak's time."""
+        return self._by_row(lambda outlook: [summary(outlook, period) for period in periods(outlook)])
+
+    @cached_property
+    def precedents(self) -> pd.DataFrame:
+        """The most similar past origins, what followed them, and in what they are alike and unlike."""
+
+        def rows(outlook: Outlook) -> list[dict[str, Any]]:
+            return [
+                {
+                    "origin": outlook.task.grid.time(case.origin),
+                    "similarity": case.similarity,
+                    "followed": case.followed,
+                    "followed_mean": float(present_mean(case.followed)),
+                    "followed_peak": np.fmax.reduce(case.followed),
+                    "alike": "; ".join(case.alike),
+                    "unlike": "; ".join(case.unlike),
+                    "cable_weight": outlook.weights["cable"],
+                }
+                for case in precedents_of(outlook)
+            ]
+
+        return self._by_row(rows).reindex(columns=["series", "target", *_PRECEDENT_COLUMNS])
+
+    @cached_property
+    def notes(self) -> list[Note]:
+        return list(dict.fromkeys([*self.readings.notes, *health_notes(self.readings), *self.cautions]))
+
+    @property
+    def failures(self) -> list[Note]:
+        return [note for note in self.cautions if note.code == SERIES_FAILED]
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether some series failed, or fell back on the simple forecast."""
+        return any(note.code in (SERIES_FAILED, SIMPLE_FORECAST) for note in self.cautions)
+
+    def chance_above(self, threshold: float, over: SpanLike | None = None, of: str = "mean") -> pd.DataFrame:
+        """The chance that the mean, total or peak of each stretch of `over` passes `threshold`.
+
+        Without `over`, a mean is of each step, and a total or peak is of each of `periods`.
+        """
+        check_choice("of", of, MEASURES)
+
+        def rows(outlook: Outlook) -> list[dict[str, Any]]:
+            stretches = periods(outlook, 1 if over is None and of == "mean" else over)
+            times = outlook.task.grid.times(outlook.positions)
+            chances = [(measured(outlook.paths, period, of) > threshold).mean() for period in stretches]
+            return [{"time": times[period.start], "chance": chance} for period, chance in zip(stretches, chances, strict=True)]
+
+        return self._by_row(rows)
+
+    def report(self, path: PathLike, *, threshold: float | None = None) -> None:
+        """Write one HTML file that needs no network."""
+        from casecast.report import write_forecast
+
+        write_forecast(self, path, threshold)
+
+    def name_of(self, outlook: Outlook) -> object:
+        return self.readings.series_values.get(outlook.series, outlook.series)
+
+    def _by_time(self, columns: Callable[[Outlook], Mapping[str, Any]]) -> pd.DataFrame:
+        parts = [columns(outlook) for outlook in self.outlooks]
+        lengths = [len(outlook.centre) for outlook in self.outlooks]
+        table = {
+            "series": pd.Index([self.name_of(outlook) for outlook in self.outlooks]).repeat(lengths),
+            "target": np.repeat([outlook.target for outlook in self.outlooks], lengths),
+            "time": self.outlooks[0].task.grid.times(np.concatenate([outlook.positions for outlook in self.outlooks])),
+        }
+        for name in dict.fromkeys(name for part in parts for name in part):
+            table[name] = np.concatenate([part.get(name, np.full(length, np.nan)) for part, length in zip(parts, lengths, strict=True)])
+        return pd.DataFrame(table)
+
+    def _by_row(self, rows: Callable[[Outlook], list[dict[str, Any]]]) -> pd.DataFrame:
+        return pd.DataFrame(
+            {"series": self.name_of(outlook), "target": outlook.target, **row} for outlook in self.outlooks for row in rows(outlook)
+        )

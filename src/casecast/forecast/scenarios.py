@@ -1,0 +1,69 @@
+"""Other values for the known columns: the user's what-if, and the usual ones that effects are measured from."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from casecast.arrays import Floats, present_mean
+from casecast.errors import CasecastError
+from casecast.forecast.task import Task
+from casecast.tables.readings import Track
+from casecast.tables.table import find_name, match_name
+
+_USUAL_CYCLES = 14
+
+
+@dataclass(frozen=True)
+class Change:
+    column: str
+    amount: float
+    is_shift: bool
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.column} {self.text}" if self.is_shift else f"{self.column} = {self.text}"
+
+
+def read_changes(what_if: Mapping[str, str | float], task: Task) -> list[Change]:
+    """A number or a signed text such as "+5" shifts a column; other text, such as "30" or "NW", sets it."""
+    changes = []
+    for name, value in what_if.items():
+        column = match_name(name, task.known)
+        if column is None:
+            column = find_name(name, task.columns)
+            raise CasecastError(f"A what-if changes a known column, and {column!r} is not one; add it to --known.")
+        text = value.strip() if isinstance(value, str) else f"{value:+g}"
+        if column in task.labels:
+            label = find_name(text, task.labels[column], f"{column!r} called")
+            changes.append(Change(column, task.labels[column].index(label), False, label))
+        elif re.fullmatch(r"[-+]?\d*\.?\d+(e[-+]?\d\d?)?", text):
+            changes.append(Change(column, float(text), text[0] in "+-", text))
+        else:
+            raise CasecastError(f"The what-if {name}={text} is not a number; write +5 or -5 to shift it, or 5 to set it.")
+    return changes
+
+
+def changed(track: Track, changes: list[Change], origin: int) -> Track:
+    for change in changes:
+        values = track.window(change.column, origin, track.stop)
+        track = _with_values(track, change.column, origin, values + change.amount if change.is_shift else change.amount)
+    return track
+
+
+def as_usual(track: Track, column: str, origin: int, task: Task) -> Track:
+    """The column as it was on average at the same times lately; for text, its commonest value."""
+    cycle = task.horizon.cycle
+    recent = track.window(column, origin - _USUAL_CYCLES * cycle, origin)
+    if column in task.labels:
+        commonest = np.bincount(recent[~np.isnan(recent)].astype(int), minlength=1).argmax()
+        return _with_values(track, column, origin, float(commonest))
+    usual = present_mean(recent.reshape(-1, cycle), axis=0)
+    return _with_values(track, column, origin, np.resize(usual, track.stop - origin))
+
+
+def _with_values(track: Track, column: str, origin: int, values: Floats | float) -> Track:
+    altered = track.columns[column].copy()
+    altered[origin - track.start :] = values
+    return replace(track, columns=track.columns | {column: altered})

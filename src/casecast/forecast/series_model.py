@@ -1,0 +1,124 @@
+"""Everything learned about one target of one series."""
+
+import numpy as np
+
+from casecast.arrays import Ints
+from casecast.errors import CasecastError
+from casecast.forecast.cases import Cases, build_cases
+from casecast.forecast.ensemble import Ensemble, cases_needed
+from casecast.forecast.recipe import Recipe
+from casecast.forecast.task import Task, origins_at
+from casecast.tables.readings import Track
+
+_GROWTH_BEFORE_REFIT = 0.5
+_CYCLES_BEFORE_REFIT = 500
+_MOST_CASES = 3650
+_MOST_CASE_BLOCKS = 45_000
+_MOST_CASE_STEPS = 1_000_000
+
+
+class SeriesModel:
+    """It keeps its history, so that it can fit another time of day and forecast from a short file."""
+
+    def __init__(self, track: Track, target: str, task: Task) -> None:
+        extent = track.extent(target)
+        if extent is None:
+            raise _too_short(task, target, 0)
+        self.target, self.task = target, task
+        self.history = track.before(extent[1])
+        self.recipe = Recipe.of(self.history, target, task)
+        self.fitted_until, self.fitted_steps = extent[1], extent[1] - extent[0]
+        self.ensembles: dict[int, Ensemble] = {}
+        self.ensemble_for(self.until)
+
+    @property
+    def until(self) -> int:
+        """Nothing from this position on has been learned."""
+        return self.history.stop
+
+    def updated(self, track: Track) -> "SeriesModel":
+        """Learn the rows not yet seen. Settings are chosen afresh only once the history has grown by half."""
+        extent = track.extent(self.target)
+        if extent is None or extent[1] < self.until:
+            return self
+        if self._contradicted_by(track):
+            return SeriesModel(track, self.target, self.task)
+        if extent[1] == self.until:
+            return self
+        history = self.with_earlier_rows(track).before(extent[1])
+        limit = min(_GROWTH_BEFORE_REFIT * self.fitted_steps, _CYCLES_BEFORE_REFIT * self.task.horizon.cycle)
+        new = history.window(self.target, self.until, history.stop)
+        below_floor = np.nanmin(new) < self.recipe.floor and Recipe.of(history, self.target, self.task).floor < 0
+        in_use = self.ensembles[self.time_in_use]
+        if history.stop - self.fitted_until > limit or below_floor or not in_use.members:
+            return SeriesModel(history, self.target, self.task)
+        self.history = history
+        self._catch_up(self.time_in_use)
+        return self
+
+    def ensemble_for(self, origin: int) -> Ensemble:
+        """Members are fitted for a time of day on first use, and other times catch up when next used."""
+        time = self.task.time_of_day(origin)
+        if time in self.ensembles:
+            self._catch_up(time)
+        else:
+            self.ensembles[time] = Ensemble(self._first_cases(time), self.task)
+        self.time_in_use = time
+        return self.ensembles[time]
+
+    def with_earlier_rows(self, track: Track) -> Track:
+        """The track, after those stored rows that come before it."""
+        if track.start <= self.history.start:
+            return track
+        columns = {name: self.history.window(name, self.history.start, track.start) for name in track.columns}
+        joined = {name: np.concatenate([values, track.columns[name]]) for name, values in columns.items()}
+        return Track(self.history.start, track.stop, joined)
+
+    def _contradicted_by(self, track: Track) -> bool:
+        """Whether the rows already learned were since restated wholesale, as after a change of unit."""
+        span = max(track.start, self.history.start, self.until - 5000), self.until
+        if span[0] >= span[1]:
+            return False
+        changes = np.abs(track.window(self.target, *span) - self.history.window(self.target, *span))
+        tolerance = 1e-3 * np.nanmax(np.abs(self.history.columns[self.target][-5000:]))
+        return bool((changes > tolerance).sum() > 0.25 * np.isfinite(changes).sum())
+
+    def _catch_up(self, time: int) -> None:
+        ensemble = self.ensembles[time]
+        origins = origins_at(self.task.grid, self.task.horizon, time, ensemble.last_origin + 1, self.until - self.task.horizon.reach)
+        if len(origins) and len(cases := self._cases(origins)):
+            ensemble.advance(cases)
+
+    def _first_cases(self, time: int) -> Cases:
+        horizon, values = self.task.horizon, self.history.columns[self.target]
+        first = self.history.start + int(np.isnan(values).argmin())
+        origins = origins_at(self.task.grid, self.task.horizon, time, first + horizon.cycle, self.until - horizon.reach)
+        # The first cases have hardly any routine behind them; they are used only when cases are scarce.
+        settled = min(horizon.season, (len(origins) - cases_needed(horizon)) // 2)
+        most = min(_MOST_CASES, _MOST_CASE_BLOCKS // len(horizon.block_starts), _MOST_CASE_STEPS // horizon.steps)
+        origins = origins[max(settled, 0) :][-max(most, 3 * cases_needed(horizon)) :]
+        if len(origins) < _least_cases(self.task) or len(cases := self._cases(origins)) < _least_cases(self.task):
+            raise _too_short(self.task, self.target, int(np.isfinite(values).sum()))
+        return cases
+
+    def _cases(self, origins: Ints) -> Cases:
+        cases = build_cases(self.history, self.recipe, self.task, origins, self.until, self.task.horizon)
+        return cases[~np.isnan(cases.outcome).all(axis=1)]
+
+
+def rows_needed(task: Task, cases: int) -> int:
+    """A cycle to look back on, then the cases, then the last one's outcome."""
+    return (cases + task.horizon.overlap) * task.horizon.cycle
+
+
+def _least_cases(task: Task) -> int:
+    """For the bands of seasonal naive."""
+    return 2 if task.horizon.cycle > 1 else 5
+
+
+def _too_short(task: Task, target: str, found: int) -> CasecastError:
+    needed = rows_needed(task, _least_cases(task))
+    return CasecastError(
+        f"A forecast of {target!r} this far ahead needs {needed:,} consecutive rows, and found {found:,}; "
+        "give a longer history or a shorter --horizon."
+    )

@@ -1,0 +1,70 @@
+"""A stretch of one series in standard units, repaired only from what came before."""
+
+import numpy as np
+import pandas as pd
+
+from casecast.arrays import Floats, last_present, next_present
+from casecast.forecast.calendar import weekdays
+from casecast.forecast.recipe import Recipe, trailing_mean
+from casecast.forecast.task import Task
+from casecast.tables.health import find_spikes
+from casecast.tables.readings import Track
+from casecast.tables.spans import DAY
+
+
+class Window:
+    """Arrays over the positions from `start` to `stop`. Only known columns have values from `origin` on."""
+
+    def __init__(self, track: Track, recipe: Recipe, task: Task, start: int, stop: int, origin: int) -> None:
+        def up_to_origin(column: str) -> Floats:
+            values = track.window(column, start, stop)
+            values[origin - start :] = np.nan
+            return values
+
+        cycle, positions = task.horizon.cycle, np.arange(start, stop)
+        values = up_to_origin(recipe.target)
+        values[find_spikes(values, recipe.spike_limits)] = np.nan
+        self.target = recipe.scale.apply(values)
+        self.known = _stack([_bridged(each.read(track.window(each.column, start, stop)), cycle) for each in recipe.known], len(values))
+        self.past = _stack([_held(each.read(up_to_origin(each.column)), cycle) for each in recipe.past], len(values))
+
+        wall = task.grid.wall(positions)
+        self.shift = np.zeros(len(wall), int)  # how many steps the local clock has been put forward
+        if not task.grid.on_wall:
+            self.shift = (wall - wall[0]) // task.grid.step.seconds - (positions - start)
+        self.days = wall // DAY
+        dates = self.days.astype("datetime64[D]")
+        self.day_of_year = (dates - dates.astype("datetime64[Y]")).astype(int)
+        self.events = {name: np.isin(self.days, days) for name, days in task.calendar.events.items()}
+
+        by_day = task.horizon.step.mean_seconds <= DAY
+        self.weekday = weekdays(self.days) * by_day
+        self.weekend = task.calendar.weekends(self.days) & by_day
+        self.holiday = task.calendar.holidays(self.days) & by_day
+        self.holiday_eve = task.calendar.holidays(self.days + 1) & by_day
+        for name in recipe.days_off:
+            self.holiday |= self.events[name] if name in self.events else track.window(name, start, stop) == 1
+        self.off = self.weekend | self.holiday
+        self.year_end = ((self.day_of_year >= 356) | (self.day_of_year == 0)) & ~self.off & by_day
+
+
+def _stack(columns: list[Floats], length: int) -> Floats:
+    return np.column_stack(columns) if columns else np.empty((length, 0))
+
+
+def _held(values: Floats, cycle: int) -> Floats:
+    """The last value stands for up to a cycle; after that, the column's mean."""
+    last = last_present(~np.isnan(values))
+    return np.where((last >= 0) & (np.arange(len(values)) - last <= cycle), values[last], 0)
+
+
+def _bridged(values: Floats, cycle: int) -> Floats:
+    """A short gap in a known column is interpolated; a long one follows the last week that had values."""
+    present = ~np.isnan(values)
+    if present.all() or not present.any():
+        return np.nan_to_num(values)
+    places = np.arange(len(values))
+    short = next_present(present) - last_present(present) <= max(cycle // 4, 3) + 1
+    by_cycle = np.pad(values, (0, -len(values) % cycle), constant_values=np.nan).reshape(-1, cycle)
+    earlier = pd.DataFrame(trailing_mean(by_cycle, 7)).ffill().fillna(0).to_numpy().ravel()[: len(values)]
+    return np.where(short, np.interp(places, places[present], values[present]), earlier)

@@ -1,0 +1,1 @@
+"""CABLE (Tchomté et al. 2019): retrieve, reuse, revise, retain."""

@@ -1,0 +1,34 @@
+"""What casecast repaired, assumed or doubts."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+
+
+@dataclass(frozen=True)
+class Note:
+    """`code` is stable, for programs; `message` is a sentence, for people."""
+
+    code: str
+    count: int
+    message: str
+    series: str | None = None
+
+    def __str__(self) -> str:
+        return self.message if self.series is None else f"{self.series}: {self.message}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def quoted(names: Iterable[object], most: int = 8) -> str:
+    shown = [repr(str(name)[:60]) for name in islice(names, most + 1)]
+    return ", ".join(shown[:most]) + (", ..." if len(shown) > most else "")
+
+
+def figure(value: float) -> str:
+    """A number as people read it: three significant digits, and never an exponent in everyday sizes."""
+    if value != value:
+        return "n/a"
+    return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value + 0.0:.3g}"

@@ -1,0 +1,1 @@
+"""From files as people save them to typed tables, and to series on a regular clock."""

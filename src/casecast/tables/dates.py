@@ -1,0 +1,103 @@
+"""Calendar dates as people write them, with one day and month order for a whole column."""
+
+import datetime as dt
+import re
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+
+from casecast.arrays import Floats
+from casecast.errors import CasecastError
+
+ORDERS = ("ymd", "dmy", "mdy")
+# English, German, French, Spanish, Italian, Dutch and Portuguese, by their first letters.
+_MONTH_STEMS = (
+    "jan|ene|gen feb|fev mar|mrz|maa|mrt|mae apr|avr|abr may|mai|mag|mei jun|juin|giu jul|juil|lug "
+    "aug|aou|ago sep|set oct|okt|ott|out nov dec|dez|dic"
+).split()
+_NAMED_MONTH = r"[^\W\d_]{3,10}\.?"
+_DATE = re.compile(
+    rf"(\d{{1,2}}:\d\d\S*( [ap]m)?,? +)?([^\W\d_]{{2,10}}\.?,? +)?"
+    rf"(\d{{1,4}}(?P<mark>[-/. ]) ?\d{{1,2}}(?P=mark) ?\d{{1,4}}(?![,\d])|\d{{4}}[-/M]\d\d?$|\d\d?[-/]\d{{4}}$"
+    rf"|\d{{4}}年|(19|20)\d{{6}}[T ]\d\d"
+    rf"|(?P<named>(\d{{1,4}}(st|nd|rd|th)?[-/. ]*(de )?)?{_NAMED_MONTH}[-/., ]*(de )?\d{{1,4}}))",
+    re.IGNORECASE,
+)
+_EPOCH = dt.date(1970, 1, 1)
+
+
+def looks_like_date(text: str) -> bool:
+    found = _DATE.match(text) if len(text) < 100 else None
+    if found is None or found["named"] is None:
+        return found is not None
+    return _parts(found["named"])[1] is not None and len(re.findall(r"[^\W\d_]{4,}", text)) <= 2
+
+
+def read_dates(texts: Sequence[str], order: str | None, within_days: bool) -> Floats:
+    """Days since 1970 for distinct texts; NaN where a text is no date."""
+    parts = [_parts(text) for text in texts]
+    readings = {each: np.array([_day(*part, each) for part in parts]) for each in ([order] if order else ORDERS)}
+    most = max(np.isfinite(days).sum() for days in readings.values())
+    valid = {each: days for each, days in readings.items() if np.isfinite(days).sum() == most}
+    if "ymd" in valid and len(valid) > 1 and any(re.search(r"\d[/.]\d", text) for text in texts):
+        del valid["ymd"]  # with a short year first, people write hyphens
+    empty = {each: _empty_slots(days, within_days) for each, days in valid.items()}
+    best, *rivals = sorted(valid, key=empty.__getitem__)
+    for rival in rivals:
+        differ = np.flatnonzero(np.isfinite(valid[best]) & (valid[best] != valid[rival]))
+        if len(differ) and empty[rival] == empty[best]:
+            raise CasecastError(
+                f"The date {texts[differ[0]]!r} can be read in two ways; "
+                f"give --date-order {best} or --date-order {rival}."
+            )
+    return valid[best]
+
+
+def _parts(text: str) -> tuple[list[str], int | None]:
+    """The numbers in a date, and its month if that is named."""
+    plain = unicodedata.normalize("NFKD", text.casefold()).encode("ascii", "replace").decode()
+    words = re.findall(r"[a-z]{3,}", re.sub(r"(?<=[a-z])\?", "", plain))
+    # The last such word, as a weekday comes first and "mardi" begins like March.
+    months = [n for word in words for n, stems in enumerate(_MONTH_STEMS, 1) if re.match(stems, word)]
+    numbers = re.findall(r"\d+", plain)
+    if len(numbers) == 1 and len(numbers[0]) in (6, 8):
+        numbers = [part for part in (numbers[0][:4], numbers[0][4:6], numbers[0][6:]) if part]
+    return numbers, months[-1] if months else None
+
+
+def _day(numbers: list[str], month: int | None, order: str) -> float:
+    if month is not None and len(numbers) == 1:
+        year, day = numbers[0], "1"
+    elif month is not None and len(numbers) == 2:
+        year, day = numbers if len(numbers[0]) == 4 else numbers[::-1]
+    elif month is None and len(numbers) == 2 and max(map(len, numbers)) == 4:
+        (year, digits), day = sorted(numbers, key=len, reverse=True), "1"
+        month = int(digits)
+    elif month is None and len(numbers) == 3:
+        fields = dict(zip("ymd" if len(numbers[0]) == 4 else order, numbers, strict=True))
+        year, month, day = fields["y"], int(fields["m"]), fields["d"]
+    else:
+        return np.nan
+    if len(year) not in (2, 4) or len(day) > 2 or month > 12:
+        return np.nan
+    century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900
+    try:
+        return (dt.date(century + int(year), month, int(day)) - _EPOCH).days
+    except ValueError:
+        return np.nan
+
+
+def _empty_slots(days: Floats, within_days: bool) -> int:
+    """Counted in calendar units, so that the first of each month is not mistaken for twelve days."""
+    slots = np.unique(days[np.isfinite(days)]).astype("int64")
+    if len(slots) < 2:
+        return 0
+    step = 1
+    if not within_days:
+        dates = slots.astype("datetime64[D]")
+        months = dates.astype("datetime64[M]")
+        if len(set(dates - months)) == 1 or ((dates + 1).astype("datetime64[M]") > months).all():
+            slots = months.astype("int64")
+        step = np.gcd.reduce(np.diff(slots))
+    return int((slots[-1] - slots[0]) // step + 1 - len(slots))

@@ -1,0 +1,115 @@
+"""Open a file by what it holds, whatever its name says."""
+
+import gzip
+import hashlib
+import io
+import sys
+import zipfile
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from casecast.errors import CasecastError
+from casecast.notes import quoted
+from casecast.output import PathLike
+from casecast.tables import limits
+from casecast.tables.delimited import read_delimited
+from casecast.tables.numbers import NumberReader
+from casecast.tables.table import Source, Table, as_text
+from casecast.tables.workbook import read_workbook
+
+_GZIP, _ZIP, _PARQUET, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
+_WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
+
+
+def read_table(path: PathLike, *, sheet: str | None = None, decimal: str | None = None) -> pd.DataFrame:
+    """Read any table, such as a building register, with numbers as numbers.
+
+    What was repaired is listed in the result's `attrs["notes"]`.
+    """
+    table = open_table(path, sheet)
+    reader = NumberReader(table, decimal)
+    columns = {}
+    for name, cells in table.cells.items():
+        numbers = reader.read(name, keep_codes=True)
+        if numbers is not None:
+            columns[name] = numbers
+        else:
+            columns[name] = cells.array if cells.dtype.kind == "M" else as_text(cells).to_pandas()
+    frame = pd.DataFrame(columns)
+    frame.attrs["notes"] = table.notes
+    return frame
+
+
+def open_table(path: PathLike, sheet: str | None = None, wanted: Sequence[str] = ()) -> Table:
+    """Read `path`, or standard input for "-". A workbook's sheet is found by the `wanted` columns."""
+    name = "standard input" if str(path) == "-" else Path(path).name
+    data = _read_bytes(path, name)
+    try:
+        table = _parse(_unpacked(data, name), name, sheet, wanted)
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, pa.ArrowException) as error:
+        raise CasecastError(f"{name} is damaged, cut short or locked; download or save it again.") from error
+    if table.cells.empty:
+        raise CasecastError(f"{name} has no rows of data; check that it is the right file.")
+    table.source = Source(name, hashlib.sha256(data).hexdigest())
+    return table
+
+
+def _read_bytes(path: PathLike, name: str) -> bytes:
+    try:
+        if str(path) == "-":
+            return _read_bounded(sys.stdin.buffer, name)
+        limits.check_size(name, Path(path).stat().st_size)
+        with Path(path).open("rb") as file:
+            return _read_bounded(file, name)
+    except OSError as error:
+        raise CasecastError(f"Cannot read {path} ({error.strerror}); check the path.") from error
+
+
+def _read_bounded(stream: object, name: str, unpacked: bool = False) -> bytes:
+    assert isinstance(stream, io.BufferedIOBase)
+    data = io.BytesIO()
+    while chunk := stream.read(2**24):
+        data.write(chunk)
+        limits.check_size(name, data.tell(), unpacked)
+    return data.getvalue()
+
+
+def _unpacked(data: bytes, name: str) -> bytes:
+    if data.startswith(_GZIP):
+        return _read_bounded(gzip.GzipFile(fileobj=io.BytesIO(data)), name, unpacked=True)
+    if not data.startswith(_ZIP):
+        return data
+    archive = _open_zip(data, name)
+    if _WORKBOOK_PARTS.intersection(archive.namelist()):
+        return data
+    files = [part for part in archive.namelist() if not part.endswith("/") and not Path(part).name.startswith(".")]
+    tables = [part for part in files if Path(part).suffix.lower() in {".csv", ".tsv", ".xls", ".xlsx", ".parquet"}]
+    if len(tables or files) != 1:
+        raise CasecastError(f"{name} holds {len(files)} files ({quoted(files)}); unpack it and name one.")
+    return archive.read((tables or files)[0])
+
+
+def _open_zip(data: bytes, name: str) -> zipfile.ZipFile:
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    limits.check_size(name, sum(part.file_size for part in archive.filelist), unpacked=True)
+    return archive
+
+
+def _parse(data: bytes, name: str, sheet: str | None, wanted: Sequence[str]) -> Table:
+    if data.startswith((_ZIP, _OLD_EXCEL)):
+        if data.startswith(_ZIP):
+            _open_zip(data, name)
+        return read_workbook(data, name, sheet, wanted)
+    if sheet is not None:
+        raise CasecastError(f"{name} is not a workbook and has no sheets; leave out --sheet.")
+    if data.startswith(_PARQUET):
+        file = pq.ParquetFile(pa.BufferReader(data))
+        limits.check_columns(file.metadata.num_columns)
+        limits.check_size(name, 8 * file.metadata.num_rows * file.metadata.num_columns, unpacked=True)
+        return Table.from_frame(file.read())
+    return read_delimited(data, name)

@@ -1,0 +1,78 @@
+"""Gaps, spikes, and stuck or dead meters. This module only finds them; it changes nothing."""
+
+import numpy as np
+
+from casecast.arrays import Bools, Floats, Ints, runs
+from casecast.notes import Note, counted
+from casecast.tables.readings import Readings
+from casecast.tables.spans import DAY, HOUR, Span
+
+
+def spike_limits(values: Floats) -> tuple[float, float]:
+    """A spike stands above the first figure and both its neighbours by more than the second."""
+    low, high = np.nanquantile(values, [0.01, 0.99])
+    # Where nearly every reading is the same, as with rain, the few others are the signal.
+    return float(high), float(5 * (high - low)) if high > low else np.inf
+
+
+def find_spikes(values: Floats, limits: tuple[float, float]) -> Bools:
+    """The newest reading is never a spike: it may be the start of something real."""
+    high, margin = limits
+    spikes = np.zeros(len(values), bool)
+    present = np.flatnonzero(~np.isnan(values))
+    kept = values[present]
+    spikes[present[1:-1]] = kept[1:-1] - np.maximum(high, np.maximum(kept[:-2], kept[2:])) > margin
+    return spikes
+
+
+def find_stuck(values: Floats, step: Span) -> tuple[Ints, Ints]:
+    """The starts and lengths of long runs of one value, other than at the series' floor."""
+    starts, repeats = runs(values[1:] == values[:-1])
+    low, high = np.nanmin(values), np.nanmax(values)
+    # A meter that reports whole units repeats itself all the time; only much longer runs tell.
+    usual = np.quantile(repeats, 0.9) if len(repeats) >= 20 else 0
+    shortest = max(6 * HOUR // step.mean_seconds, 6, 3 * usual)
+    stuck = (repeats + 1 >= shortest) & ((values[starts] > low) | (low == high))
+    return starts[stuck], repeats[stuck] + 1
+
+
+def dead_steps(values: Floats, step: Span) -> int:
+    """For how long the meter has read zero, if that is longer than a weekend and than ever before."""
+    starts, lengths = runs(values == 0)
+    if not len(starts) or starts[0] == starts[-1] == 0 or starts[-1] + lengths[-1] < len(values):
+        return 0
+    longest = max(3 * DAY // step.mean_seconds, 3, *lengths[:-1])
+    return int(lengths[-1]) if lengths[-1] > longest else 0
+
+
+def health_notes(readings: Readings) -> list[Note]:
+    notes = []
+    for name, track in readings.tracks.items():
+        for target in readings.targets:
+            if (extent := track.extent(target)) is None:
+                notes.append(Note("no_readings", 1, f"{target!r} has no readings.", readings.named(name)))
+                continue
+            for code, count, text in _findings(track.window(target, *extent), extent[0], readings):
+                notes.append(Note(code, count, f"{target!r} {text}.", readings.named(name)))
+    return notes
+
+
+def _findings(values: Floats, start: int, readings: Readings) -> list[tuple[str, int, str]]:
+    def when(place: int) -> str:
+        return readings.grid.label(start + place)
+
+    found, step = [], readings.grid.step
+    starts, lengths = runs(np.isnan(values))
+    if count := int(lengths.sum()):
+        longest = f"the longest is {counted(lengths.max(), 'step')} from {when(starts[lengths.argmax()])}"
+        found.append(("gaps", count, f"lacks {counted(count, 'reading')} in {counted(len(starts), 'gap')}; {longest}"))
+    if count := len(spikes := np.flatnonzero(find_spikes(values, spike_limits(values)))):
+        first = f"first {values[spikes[0]]:g} at {when(spikes[0])}"
+        found.append(("spikes", count, f"has {counted(count, 'lone spike')}, {first}; forecasts do not learn from spikes"))
+    starts, lengths = find_stuck(values, step)
+    if count := int(lengths.sum()):
+        last = f"{values[starts[-1]]:g} for {counted(lengths[-1], 'step')} from {when(starts[-1])}"
+        found.append(("stuck", count, f"repeats one value in {counted(len(starts), 'long run')}, lately {last}; the meter may be stuck"))
+    if count := dead_steps(values, step):
+        found.append(("dead", count, f"has been zero since {when(len(values) - count)}; the meter may be dead"))
+    return found

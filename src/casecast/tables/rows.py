@@ -1,0 +1,157 @@
+"""From cells to typed rows: which rows are wanted, when each is, whose it is, and what it holds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from casecast.arrays import Bools, Floats, Ints
+from casecast.errors import CasecastError
+from casecast.notes import Note, counted, quoted
+from casecast.tables.numbers import MISSING_WORDS, NumberReader
+from casecast.tables.options import ReadingOptions
+from casecast.tables.readings import ONLY_SERIES
+from casecast.tables.stamps import Stamps
+from casecast.tables.table import Table, cell_text, encode, find_name, folded, match_name
+from casecast.tables.time_columns import read_time, tells_time
+from casecast.tables.wide import unfold_days
+
+
+@dataclass
+class Rows:
+    table: Table
+    stamps: Stamps
+    time_columns: list[str]
+    series: Ints
+    series_column: str | None
+    series_values: dict[str, object]
+    targets: list[str]
+    columns: dict[str, Floats]  # under the names that the caller used
+    labels: dict[str, list[str]]
+
+    @property
+    def notes(self) -> list[Note]:
+        return self.table.notes
+
+    @property
+    def numbers(self) -> Ints:
+        return np.asarray(self.table.cells.index)
+
+    @property
+    def filled(self) -> Bools:
+        """Where there is a reading of some target; in a table without targets, of anything."""
+        present = np.zeros(len(self.series), bool)
+        for name in self.targets or self.columns:
+            present |= ~np.isnan(self.columns[name])
+        return present
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The columns to read. Without `targets`, the table's one column of numbers is the target."""
+
+    targets: Sequence[str] | None = None
+    named: Sequence[str] = ()
+    others: bool = True
+    optional: Sequence[str] = ()  # read if the table has them
+    text: Sequence[str] = ()  # read as text even if every cell looks like a number
+
+
+def read_rows(table: Table, wanted: Wanted, options: ReadingOptions) -> Rows:
+    if table.cells.empty:
+        raise CasecastError("The table has no rows; give one with a history of readings.")
+    names = table.cells.columns
+    series = find_name(options.series, names) if options.series else match_name("series", names)
+    filters = {find_name(name, names): values for name, values in options.where.items()}
+    table = replace(table, notes=list(table.notes))
+    rows_have_targets = wanted.targets is None or bool(wanted.targets)
+    if rows_have_targets:
+        table = unfold_days(table, list(wanted.targets or []), {*filters, series or ""})
+    for name, values in filters.items():
+        table.cells = table.cells[_equals_any(table.cells[name], values)]
+    asked = {name: find_name(name, table.cells.columns) for name in [*(wanted.targets or []), *wanted.named]}
+    if series in asked.values():
+        if options.series:
+            raise CasecastError(f"Column {series!r} cannot both name the series and be read; choose one role.")
+        series = None
+    stamps, time_columns = read_time(table, options.time, options.date_order, {*asked.values(), series or ""})
+    stamps = _without_timeless_rows(table, stamps, time_columns, [asked[name] for name in wanted.targets or []])
+    others = {name: found for name in wanted.optional if (found := match_name(name, table.cells.columns))}
+    if wanted.others or wanted.targets is None:
+        taken = {*asked.values(), *others.values(), *time_columns, *filters, series}
+        others |= {name: name for name in table.cells.columns if name not in taken and not tells_time(table.cells[name])}
+
+    reader, columns, labels = NumberReader(table, options.decimal), {}, {}
+    for name, source in (asked | others | asked).items():
+        required = name in (wanted.targets or [])
+        values = None if name in wanted.text else reader.read(source, required=required, exact=name in asked or not rows_have_targets)
+        if values is None:
+            values, labels[name] = _categories(table.cells[source])
+        columns[name] = values
+    targets = list(wanted.targets) if wanted.targets is not None else [_only_numeric(columns, labels, wanted)]
+    codes, series_values = _series_of(table.cells, series)
+    return Rows(table, stamps, time_columns, codes, series, series_values, targets, columns, labels)
+
+
+def _equals_any(column: pd.Series, values: list[str]) -> Bools:
+    codes, texts = encode(column)
+    if not texts:
+        raise CasecastError(f"Column {column.name!r} is empty in the chosen rows; change --where.")
+    keys = [folded(text) for text in texts]
+    chosen = []
+    for value in values:
+        alike = [code for code, key in enumerate(keys) if key == folded(value)]
+        chosen += alike or [texts.index(find_name(value, texts, f"{column.name!r} called"))]
+    return np.isin(codes, chosen)
+
+
+def _without_timeless_rows(table: Table, stamps: Stamps, time_columns: list[str], targets: list[str]) -> Stamps:
+    """Remarks and subtotals have no time and are skipped; a reading with a garbled time is an error."""
+    timeless = np.isnan(stamps.wall)
+    if not timeless.any():
+        return stamps
+    rows = table.cells[timeless]
+    has_reading = rows[targets].notna().any(axis=1) if targets else rows.notna().sum(axis=1) > 1
+    for number, cells in rows.loc[has_reading.to_numpy(), time_columns].iterrows():
+        text = " ".join(cell_text(cell) for cell in cells.dropna())
+        if text[:1].isdigit() or timeless.all():
+            raise CasecastError(
+                f"Row {number} has {text[:60]!r} in {quoted(time_columns)}, which is no valid time; correct it, "
+                "or give --date-order if day and month were swapped."
+            )
+    if timeless.all():
+        raise CasecastError(f"No row has a time in {quoted(time_columns)}; name the time column with --time.")
+    message = f"Skipped {counted(len(rows), 'row')} without a time, first row {rows.index[0]}."
+    table.notes.append(Note("rows_without_time", len(rows), message))
+    table.cells = table.cells[~timeless]
+    arrays = {name: value[~timeless] for name, value in vars(stamps).items() if isinstance(value, np.ndarray)}
+    return replace(stamps, **arrays)
+
+
+def _categories(column: pd.Series) -> tuple[Floats, list[str]]:
+    codes, texts = encode(column)
+    numbers = [np.nan if len(text) > 1 and text.lower() in MISSING_WORDS - {"none"} else n for n, text in enumerate(texts)]
+    return np.array([*numbers, np.nan])[codes], texts
+
+
+def _only_numeric(columns: dict[str, Floats], labels: dict[str, list[str]], wanted: Wanted) -> str:
+    numeric = [name for name, values in columns.items() if name not in {*labels, *wanted.named} and np.isfinite(values).any()]
+    if len(numeric) == 1:
+        return numeric[0]
+    if not numeric:
+        raise CasecastError("No column holds plain numbers; name the one to read with --target.")
+    raise CasecastError(f"Several columns hold numbers ({quoted(numeric, 20)}); choose one with --target.")
+
+
+def _series_of(cells: pd.DataFrame, column: str | None) -> tuple[Ints, dict[str, object]]:
+    """Series are numbered in the order of their names, so that the order of the rows does not matter."""
+    if column is None:
+        return np.zeros(len(cells), int), {ONLY_SERIES: ONLY_SERIES}
+    codes, values = pd.factorize(cells[column])
+    if (codes < 0).any():
+        raise CasecastError(f"Row {cells.index[codes.argmin()]} names no series in {column!r}; fill it in.")
+    typed = {cell_text(value).strip(): value.strip() if isinstance(value, str) else value for value in values}
+    numbers = {name: number for number, name in enumerate(sorted(typed))}
+    renumbered = np.array([numbers[cell_text(value).strip()] for value in values])
+    return renumbered[codes], {name: typed[name] for name in numbers}

@@ -1,0 +1,62 @@
+"""Read series from a file or a DataFrame: typed rows, then the clock, then the grid."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from casecast.tables.files import open_table
+from casecast.tables.grid import Grid
+from casecast.tables.gridding import lay_on_grid
+from casecast.tables.options import ReadingOptions
+from casecast.tables.readings import Readings
+from casecast.tables.rows import Wanted, read_rows
+from casecast.tables.table import Table
+from casecast.tables.timing import put_in_time
+
+
+def read_series(
+    source: Any,
+    target: str | Sequence[str] | None = None,
+    *,
+    time: str | None = None,
+    series: str | None = None,
+    where: Mapping[str, object] | None = None,
+    sheet: str | None = None,
+    timezone: str | None = None,
+    stamps: str | None = None,
+    every: str | None = None,
+    how: str = "mean",
+    counter: bool | None = None,
+    date_order: str | None = None,
+    decimal: str | None = None,
+) -> Readings:
+    """Read a file ("-" for standard input) or a table onto a regular clock.
+
+    The keywords are the command line's options; see docs/files.md.
+    """
+    filters = {name: as_names(values) for name, values in (where or {}).items()}
+    options = ReadingOptions(time, series, filters, sheet, timezone, stamps, every, how, counter, date_order, decimal)
+    wanted = Wanted(None if target is None else as_names(target))
+    return to_readings(as_table(source, options, wanted), wanted, options)
+
+
+def as_names(names: object) -> list[str]:
+    many = names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    return list(dict.fromkeys(map(str, many)))
+
+
+def as_table(source: Any, options: ReadingOptions, wanted: Wanted) -> Table:
+    if isinstance(source, Table):
+        return source
+    if isinstance(source, str | os.PathLike):
+        return open_table(source, options.sheet, wanted.targets or ())
+    return Table.from_frame(source.frame if isinstance(source, Readings) else source)
+
+
+def to_readings(table: Table, wanted: Wanted, options: ReadingOptions, onto: Grid | None = None) -> Readings:
+    """`onto` is a grid that is already settled, as the history's is for a table of future values."""
+    rows = read_rows(table, wanted, options)
+    grid, tracks = lay_on_grid(put_in_time(rows, options, onto), rows, options, onto)
+    return Readings(
+        grid, tracks, rows.targets, rows.labels, options, rows.notes, rows.series_column, rows.series_values, table.source
+    )

@@ -1,0 +1,71 @@
+"""Lengths of time as users type them: 15m, 24h, 2d, 1w, 3mo."""
+
+import datetime as dt
+import re
+from dataclasses import dataclass
+
+from casecast.errors import CasecastError
+
+HOUR, DAY = 3600, 86400
+MEAN_MONTH = 2_629_746
+SpanLike = str | int | dt.timedelta
+_SECONDS = {"s|secs?|seconds?": 1, "m|mins?|minutes?": 60, "h|hrs?|hours?": HOUR, "d|days?": DAY, "w|weeks?": 7 * DAY}
+_MONTHS = {"mo|mons?|months?": 1, "y|yrs?|years?": 12}
+_PART = r"(\d{1,9}(?:\.\d+)?)\s*([a-zA-Z]+)\s*"
+
+
+@dataclass(frozen=True)
+class Span:
+    seconds: int = 0
+    months: int = 0
+
+    @classmethod
+    def parse(cls, value: str | dt.timedelta, setting: str) -> "Span":
+        if isinstance(value, dt.timedelta) and value >= dt.timedelta(0):
+            return cls(round(value.total_seconds()))
+        text = str(value).strip()
+        refusal = CasecastError(f"{setting} {text!r} is not a length of time; write it like 15min, 24h, 7d or 3mo.")
+        if not re.fullmatch(f"(?:{_PART})+", text):
+            raise refusal
+        seconds = months = 0.0
+        for number, unit in re.findall(_PART, text):
+            in_seconds, in_months = _size(unit, _SECONDS), _size(unit, _MONTHS)
+            if unit == "M" or not (in_seconds or in_months):  # M means months to some and minutes to others
+                raise refusal
+            seconds += float(number) * in_seconds
+            months += float(number) * in_months
+        if (seconds and months) or months % 1:
+            raise refusal
+        return cls(round(seconds), int(months))
+
+    @property
+    def mean_seconds(self) -> int:
+        return self.seconds + self.months * MEAN_MONTH
+
+    @property
+    def follows_calendar(self) -> bool:
+        """Days and months are counted on the local calendar, where a day can have 23 or 25 hours."""
+        return self.seconds % DAY == 0
+
+    def __str__(self) -> str:
+        if self.months:
+            return f"{self.months}mo"
+        size, unit = next(pair for pair in [(DAY, "d"), (HOUR, "h"), (60, "min"), (1, "s")] if not self.seconds % pair[0])
+        return f"{self.seconds // size}{unit}"
+
+
+def count_steps(value: SpanLike, step: Span, setting: str) -> int:
+    """How many of the data's steps `value` is; a bare number is itself a count of steps."""
+    if re.fullmatch(r"\d{1,9}", str(value).strip()):
+        return int(str(value))
+    span = Span.parse(str(value) if isinstance(value, int) else value, setting)
+    steps, rest = divmod(span.mean_seconds, step.mean_seconds)
+    if rest:
+        raise CasecastError(
+            f"{setting} {value} is not a whole number of the data's {step} steps; give a multiple of {step}."
+        )
+    return steps
+
+
+def _size(unit: str, sizes: dict[str, int]) -> int:
+    return next((size for names, size in sizes.items() if re.fullmatch(names, unit.lower())), 0)

@@ -1,0 +1,159 @@
+"""Cells to moments: a date, a time of day and perhaps an offset."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from casecast.arrays import Floats
+from casecast.tables.dates import read_dates
+from casecast.tables.spans import DAY, HOUR
+from casecast.tables.table import as_text, matches
+from casecast.tables.zones import offset_of, zone_name
+
+_HALF_DAY = r"\s*[ap]\.?\s?m\.?"
+_CLOCK = rf"\d{{1,2}}(?:[:.h]\d\d(?:[:.]\d\d(?:[.,]\d+)?)?(?:{_HALF_DAY})?|{_HALF_DAY})"
+_ZONE = r"(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?|[A-Z]{1,5}\b"
+_STAMP = (
+    rf"^(?P<date>.*?\d\.?)(?:T|[\s,_@-]+(?:at\s+)?)(?P<clock>(?i:{_CLOCK}))"
+    rf"\s*\(?(?P<zone>{_ZONE})?\)?(?:(?P<year>\s+\d{{4}})|[^\d.].*)?$"
+)
+_RESPELLINGS = [
+    (r"[\x{a0}\x{202f}]", " "),
+    (r"^'", ""),
+    (r"^(\d{8})[T ]?(\d\d)(\d\d)(\d\d)?(\D.*)?$", r"\1 \2:\3:\4\5"),
+    (r"^(\d{8}|\d{4}-\d\d-\d\d)[T ]?(\d\d)(Z?)$", r"\1 \2:00\3"),
+    (r"(:\d\d):(\D|$)", r"\1\2"),
+    (r"^(\d\d?:\d\d\S*(?i: [ap]m)?),?\s+(\d.*\d)$", r"\2 \1"),
+    (r"^(\d\d?\w{3}\d{4}):", r"\1 "),
+]
+_EXCEL_DAY_OF_1970 = 25569
+
+
+@dataclass
+class Stamps:
+    """Seconds since 1970 as the clock on the wall showed them; NaN where a cell holds no time."""
+
+    wall: Floats
+    offsets: Floats | None = None  # from UTC, where the cells state them
+    zone: str | None = None
+    marks_end: bool | None = None
+    since_midnight: Floats | None = None  # where rows are numbered through days of 23 or 25 hours
+
+
+def read_stamps(column: pd.Series, order: str | None) -> Stamps:
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.start_time
+    if column.dtype.kind == "M":
+        return _from_datetimes(column)
+    cells = as_text(column)
+    if cells.null_count == len(cells):
+        return Stamps(np.full(len(cells), np.nan))
+    try:
+        return _from_iso(cells)
+    except pa.ArrowInvalid:
+        pass
+    numeric = matches(cells, r"^\d+([.,]\d+)?(e\+?\d+)?$")
+    if 2 * numeric.sum() > len(cells) - cells.null_count:
+        numbers = pc.if_else(numeric, pc.replace_substring(cells, ",", "."), None).cast(pa.float64())
+        if (stamps := _from_numbers(np.asarray(numbers))) is not None:
+            return stamps
+    return _from_text(cells, order)
+
+
+def clock_seconds(text: str) -> float:
+    """Seconds since midnight of "18:00", "18.00.00", "6 pm" or "18:00-19:00"; NaN for anything else."""
+    found = re.fullmatch(rf"({_CLOCK})\s*(?:(?:[-–]|to)\s*{_CLOCK}|uhr|h)?", text.strip(), re.IGNORECASE)
+    if not found:
+        return np.nan
+    digits = [int(part) for part in re.findall(r"\d+", found[1])]
+    hour, minute, second = [*digits, 0, 0][:3]
+    if half := re.search("[ap]", found[1].lower()):
+        if hour > 12:
+            return np.nan
+        hour = hour % 12 + 12 * (half[0] == "p")
+    seconds = hour * HOUR + minute * 60 + second
+    return seconds if minute < 60 and second <= 60 and seconds <= DAY else np.nan
+
+
+def marks_end(clock: Floats) -> bool | None:
+    """A day that runs up to 24:00, and never starts at 00:00, is stamped at its intervals' ends."""
+    return True if (clock == DAY).any() and not (clock == 0).any() else None
+
+
+def each_distinct(cells: pa.Array, read: Callable[[list[str]], Floats | list[float]]) -> Floats:
+    """Read each distinct text once: a million stamps hold only a few thousand dates and times of day."""
+    encoded = cells.dictionary_encode()
+    values = np.append(read(encoded.dictionary.to_pylist()), np.nan)
+    return np.asarray(values[encoded.indices.fill_null(-1).to_numpy()], float)
+
+
+def _from_datetimes(column: pd.Series) -> Stamps:
+    if isinstance(column.dtype, pd.ArrowDtype):
+        column = pa.array(column).to_pandas(date_as_object=False)
+    times = pd.DatetimeIndex(column)
+    if times.tz is None:
+        return Stamps(_seconds(times.to_numpy()))
+    wall = _seconds(times.tz_localize(None).to_numpy())
+    return Stamps(wall, wall - _seconds(times.tz_convert(None).to_numpy()), zone_name(times.tz))
+
+
+def _seconds(times: np.ndarray) -> Floats:
+    per_second = np.timedelta64(1, "s") // np.timedelta64(1, np.datetime_data(times.dtype)[0])
+    return np.where(np.isnat(times), np.nan, np.round(times.view("int64") / per_second))
+
+
+def _from_iso(cells: pa.Array) -> Stamps:
+    """The common case, several times faster than the general one."""
+    if cells.drop_null()[0].as_py().endswith("Z"):
+        wall = _seconds(np.asarray(cells.cast(pa.timestamp("us", "UTC"))))
+        return Stamps(wall, np.zeros(len(wall)))
+    return Stamps(_seconds(np.asarray(cells.cast(pa.timestamp("us")))))
+
+
+def _from_numbers(numbers: Floats) -> Stamps | None:
+    """Excel's date serials and Unix time, told by their size; None for dates written as 20240131."""
+    typical = np.nanmedian(numbers)
+    if 10_000 < typical < 80_000:
+        seconds = (numbers - _EXCEL_DAY_OF_1970) * DAY
+        # Serials are often saved with four or five decimals, which is some seconds off the minute.
+        minutes = np.round(seconds / 60) * 60
+        return Stamps(minutes if np.nanmax(np.abs(seconds - minutes)) < 5 else np.round(seconds))
+    if 1.9e9 < typical < 2.1e9 and np.nanmax(numbers % 100) <= 24 and np.nanmax(numbers % 1e6) < 130_000:
+        return None  # 2024013118 is an hour
+    for per_second in 1, 1e3, 1e6, 1e9:
+        if 3e8 < typical / per_second < 4e9:  # from 1979 to 2096
+            return Stamps(np.round(numbers / per_second), np.zeros(len(numbers)))
+    return None
+
+
+def _from_text(cells: pa.Array, order: str | None) -> Stamps:
+    sample = cells.take(np.linspace(0, len(cells) - 1, 200).astype(int))
+    for pattern, replacement in _RESPELLINGS:
+        if not (changed := pc.replace_substring_regex(sample, pattern, replacement)).equals(sample):
+            sample, cells = changed, pc.replace_substring_regex(cells, pattern, replacement)
+    parts = pc.extract_regex(cells, _STAMP)
+    date, clock, zone, year = (pc.struct_field(parts, name) for name in ("date", "clock", "zone", "year"))
+    date = pc.binary_join_element_wise(date, year, pa.scalar("", cells.type))
+    # Spreadsheets drop the time of day at midnight, and a range of dates counts by its start.
+    timeless = pc.replace_substring_regex(pc.if_else(date.is_null(), cells, None), r"\s+([-–]|to)\s+\d.*", "")
+    seconds = each_distinct(clock.fill_null("0:00"), lambda texts: [clock_seconds(text) for text in texts])
+    within_days = np.fmax.reduce(seconds) > np.fmin.reduce(seconds)
+    days = each_distinct(pc.coalesce(date, timeless), lambda texts: read_dates(texts, order, within_days))
+    stamps = Stamps(days * DAY + seconds, marks_end=marks_end(seconds[np.isfinite(days)]))
+    zones = set(pc.unique(zone).to_pylist()) - {None, ""}
+    if len(zones) > 6 and all(text.startswith("-") for text in zones):  # 00:00-01:00 is a range
+        stamps.marks_end = False
+    elif zones:
+        stamps.offsets = each_distinct(zone, lambda texts: [offset_of(text) for text in texts])
+        if np.isnan(stamps.offsets).all():
+            stamps.offsets = None
+        else:
+            stamps.wall[np.isnan(stamps.offsets)] = np.nan
+    if matches(sample, rf"(?i){_CLOCK}\)?\s+([-–]|to)\s+\d").any():
+        stamps.marks_end = False
+    return stamps

@@ -1,0 +1,121 @@
+"""A table whose cells are not yet interpreted, and how its columns are found by name."""
+
+import difflib
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from casecast.errors import CasecastError
+from casecast.notes import Note, quoted
+from casecast.tables import limits
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    sha256: str
+
+
+@dataclass
+class Table:
+    cells: pd.DataFrame  # indexed by the row numbers that the user sees
+    notes: list[Note] = field(default_factory=list)
+    title: str = ""  # the text above the header, which may name a time zone or a stamp convention
+    delimiter: str | None = None
+    source: Source | None = None
+
+    @classmethod
+    def from_frame(cls, data: Any) -> "Table":
+        """Take a pandas, polars or Arrow table."""
+        if isinstance(data, pd.Series):
+            data = data.to_frame()
+        if not isinstance(data, pd.DataFrame):
+            if not hasattr(data, "to_pandas"):
+                raise CasecastError(
+                    f"Expected a pandas, polars or Arrow table, not {type(data).__name__}; "
+                    "read a file with casecast.read_series."
+                )
+            data = data.to_pandas()
+        limits.check_columns(data.shape[1])
+        frame = data.copy(deep=False)
+        frame.index = pd.RangeIndex(1, len(frame) + 1)
+        frame.columns = distinct_names(data.columns)
+        for level, name in enumerate(data.index.names):
+            values = data.index.get_level_values(level)
+            if name is None and isinstance(values, pd.DatetimeIndex | pd.PeriodIndex):
+                name = "time"
+            if name is not None and str(name) not in frame:
+                frame.insert(0, str(name), values)
+        return cls(frame)
+
+
+def distinct_names(names: Iterable[object]) -> list[str]:
+    """Tidy the headers, name the blank ones, and number the repeats."""
+    seen: dict[str, None] = {}
+    for place, name in enumerate(names, 1):
+        base = candidate = " ".join(str(name).split()) or f"column {place}"
+        repeat = 1
+        while candidate in seen:
+            repeat += 1
+            candidate = f"{base} ({repeat})"
+        seen[candidate] = None
+    return list(seen)
+
+
+def folded(name: object) -> str:
+    return unicodedata.normalize("NFKC", " ".join(str(name).replace("_", " ").split())).casefold()
+
+
+def match_name(wanted: str, names: Iterable[str]) -> str | None:
+    """The name that `wanted` means, whatever its letter case and padding."""
+    names = list(names)
+    if wanted in names:
+        return wanted
+    alike = [name for name in names if folded(name) == folded(wanted)]
+    return alike[0] if len(alike) == 1 else None
+
+
+def find_name(wanted: str, names: Iterable[str], kind: str = "column") -> str:
+    names = list(names)
+    if (found := match_name(wanted, names)) is not None:
+        return found
+    key = folded(wanted)
+    nearest = [name for name in names if key in folded(name)]
+    nearest += difflib.get_close_matches(wanted, names, cutoff=0.5)
+    cure = f"did you mean {quoted(dict.fromkeys(nearest), 3)}?" if nearest else f"choose from {quoted(names, 20)}."
+    raise CasecastError(f"There is no {kind} {wanted!r}; {cure}")
+
+
+def cell_text(cell: object) -> str:
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
+
+
+def as_text(column: pd.Series) -> pa.Array:
+    """The cells as trimmed text, null where blank."""
+    try:
+        cells = pa.array(column, from_pandas=True).cast(pa.large_string())
+    except pa.ArrowException:  # cells of mixed types
+        cells = pa.array(column.map(cell_text, na_action="ignore"), pa.large_string(), from_pandas=True)
+    if isinstance(cells, pa.ChunkedArray):
+        cells = cells.combine_chunks()
+    return blank_to_null(cells)
+
+
+def blank_to_null(cells: pa.Array) -> pa.Array:
+    cells = pc.utf8_trim_whitespace(cells)
+    return pc.if_else(pc.equal(cells, ""), None, cells)
+
+
+def matches(cells: pa.Array, pattern: str) -> Any:
+    return pc.match_substring_regex(cells, pattern).fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def encode(column: pd.Series) -> tuple[Any, list[str]]:
+    """Number the distinct texts of a column in order of appearance; a blank cell is -1."""
+    encoded = as_text(column).dictionary_encode()
+    return encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary.to_pylist()
