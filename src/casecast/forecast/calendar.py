@@ -41,7 +41,9 @@ class Calendar:
         if not self.country:
             return np.zeros(len(days), bool)
         first, last = (1970 + int(day // 365.2425) for day in (days[0] - 2, days[-1] + 2))
-        return np.isin(days, [day for year in range(first, last + 1) for day in _holidays(self.country, year)])
+        return np.isin(
+            days, [day for year in range(first, last + 1) for day in _holidays(self.country, year)]
+        )
 
 
 def weekdays(days: Ints) -> Ints:
@@ -82,8 +84,12 @@ def _library(country: str, year: int | None = None) -> "HolidayBase":
     try:
         regions = holidays.country_holidays(code).subdivisions
     except (NotImplementedError, TypeError) as error:
-        raise CasecastError(f"No holidays are known for {country!r}; give an ISO code such as DE or US-MA.") from error
+        raise CasecastError(
+            f"No holidays are known for {country!r}; give an ISO code such as DE or US-MA."
+        ) from error
     known = {name.upper(): name for name in regions}
     if region and region[0] not in known:
-        raise CasecastError(f"{code} has no region {region[0]!r}; give {code} alone or with one of {quoted(regions, 60)}.")
+        raise CasecastError(
+            f"{code} has no region {region[0]!r}; give {code} alone or with one of {quoted(regions, 60)}."
+        )
     return holidays.country_holidays(code, subdiv=known[region[0]] if region else None, years=year)

@@ -72,7 +72,9 @@ class Calibration:
         return np.concatenate([amounts, situation[..., -2:], recent, recent[..., :1] * lead], axis=-1)
 
     def _design(self, signs: Floats) -> Floats:
-        return np.concatenate([np.clip((signs - self.centre) / self.scale, -5, 5), np.ones_like(signs[..., :1])], axis=-1)
+        return np.concatenate(
+            [np.clip((signs - self.centre) / self.scale, -5, 5), np.ones_like(signs[..., :1])], axis=-1
+        )
 
 
 def _recent_sizes(relative: Floats) -> Floats:
@@ -83,7 +85,9 @@ def _recent_sizes(relative: Floats) -> Floats:
     means = []
     for values, half_life in (whole, 1.5), (whole, 12), (relative @ sharing / sharing.sum(axis=0), 15):
         kept = 0.5 ** (1 / half_life)
-        means.append(1 + lfilter([1 - kept], [1, -kept], np.vstack([np.zeros_like(values[:1]), values - 1]), axis=0))
+        means.append(
+            1 + lfilter([1 - kept], [1, -kept], np.vstack([np.zeros_like(values[:1]), values - 1]), axis=0)
+        )
     return np.log(np.stack(means, axis=-1) + 0.1)
 
 
@@ -110,7 +114,9 @@ def _standard(errors: Floats, independent_cases: float) -> Standard:
     median = quantiles[len(LEVELS) // 2]
     widening = stdtrit(max(independent_cases - 1, 1.5), 0.9) / ndtri(0.9) * np.sqrt(1 + 2 / independent_cases)
     trust = independent_cases / (independent_cases + 30)
-    quantiles = trust * median + widening * (quantiles - median + (1 - trust) * np.abs(median) * (2 * levels - 1))
+    quantiles = trust * median + widening * (
+        quantiles - median + (1 - trust) * np.abs(median) * (2 * levels - 1)
+    )
     missing = np.isnan(errors).mean(axis=1)
     past = np.nan_to_num(errors[missing <= max(0.2, np.median(missing))]).astype(np.float32)
     return Standard(quantiles[: len(LEVELS)], quantiles[len(LEVELS) :], past)

@@ -46,13 +46,17 @@ class Cases:
     @staticmethod
     def joined(parts: Sequence["Cases"]) -> "Cases":
         names = parts[0]._arrays()
-        return replace(parts[0], **{name: np.concatenate([getattr(part, name) for part in parts]) for name in names})
+        return replace(
+            parts[0], **{name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+        )
 
     def _arrays(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
 
 
-def build_cases(track: Track, recipe: Recipe, task: Task, origins: Ints, until: int, horizon: Horizon) -> Cases:
+def build_cases(
+    track: Track, recipe: Recipe, task: Task, origins: Ints, until: int, horizon: Horizon
+) -> Cases:
     """Nothing but known columns is read from `until` on."""
     size = max(_BATCH_CELLS // ((horizon.cycle + horizon.steps) * depth(horizon)), 8)
     batches = np.split(origins, range(size, len(origins), size))

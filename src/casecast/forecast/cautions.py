@@ -36,7 +36,9 @@ def cautions(outlook: Outlook, model: SeriesModel, given: Track, changes: list[C
     for column in task.known:
         notes += _novelty(column, outlook.track, ahead, model, "in the horizon")
     for change in changes:
-        notes += _novelty(change.column, changed(outlook.track, changes, origin), ahead, model, "in the what-if")
+        notes += _novelty(
+            change.column, changed(outlook.track, changes, origin), ahead, model, "in the what-if"
+        )
     return notes
 
 
@@ -59,7 +61,11 @@ def _novelty(column: str, track: Track, span: tuple[int, int], model: SeriesMode
     if column in model.task.labels:
         new = [code for code in np.unique(values[~np.isnan(values)]) if not (learned == code).any()]
         names = quoted(model.task.labels[column][int(code)] for code in new)
-        return [Note("unseen_category", len(new), f"{column!r} is {names} {when}, never seen in training.")] if new else []
+        return (
+            [Note("unseen_category", len(new), f"{column!r} is {names} {when}, never seen in training.")]
+            if new
+            else []
+        )
     low, high = np.fmin.reduce(learned, initial=np.inf), np.fmax.reduce(learned, initial=-np.inf)
     outside = values[(values < low) | (values > high)]
     if not len(outside):

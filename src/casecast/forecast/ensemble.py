@@ -52,7 +52,9 @@ class Ensemble:
         self.own_ridge = None if "ridge" in self.members or not enough else RidgeMember(task)
         self.ledger: Ledger | None = None
         self.learned = 0
-        first = max(_FIRST_CASES + horizon.overlap - 1, len(cases) // 3, len(cases) - KEPT_CASES) if enough else 0
+        first = (
+            max(_FIRST_CASES + horizon.overlap - 1, len(cases) // 3, len(cases) - KEPT_CASES) if enough else 0
+        )
         self.unlearned = self._standardised(cases[:first])
         self.advance(cases[first:])
 
@@ -78,7 +80,9 @@ class Ensemble:
     def _issue(self, cases: Cases, horizon: Horizon) -> Issued:
         if self.members:
             linear = self._ridge.predict(cases)
-            departures = np.stack([member.predict(cases, linear) for member in self.members.values()], axis=-1)
+            departures = np.stack(
+                [member.predict(cases, linear) for member in self.members.values()], axis=-1
+            )
             combined = departures @ self.weights
             centre = cases.usual + horizon.to_leads(combined)
             disagreement = departures.std(axis=-1)
@@ -116,8 +120,17 @@ class Ensemble:
     def _record(self, cases: Cases) -> None:
         issued = self._issue(cases, self.horizon)
         errors = cases.departure[..., None] - issued.departures
-        rows = Ledger(cases.origins, errors, issued.situation, issued.centre.astype(np.float32), cases.naive, cases.outcome)
+        rows = Ledger(
+            cases.origins,
+            errors,
+            issued.situation,
+            issued.centre.astype(np.float32),
+            cases.naive,
+            cases.outcome,
+        )
         self.ledger = rows if self.ledger is None else self.ledger.followed_by(rows)
         if len(self.members) > 1:
             recent = self.ledger.member_errors[-_WEIGHING_CASES:]
-            self.weights = least_error_weights(recent.reshape(-1, len(self.members)), len(recent) / self.horizon.overlap)
+            self.weights = least_error_weights(
+                recent.reshape(-1, len(self.members)), len(recent) / self.horizon.overlap
+            )

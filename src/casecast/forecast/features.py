@@ -29,7 +29,9 @@ class Features:
         self.bent: list[Floats] = []
         self.attributes: list[tuple[str, Floats]] = []
         self.usual = routine.usual[self._ahead]
-        self.naive = routine.latest_every(recipe.naive_cycles, 1, routine.latest_every(1, 1, routine.latest))[self._ahead]
+        self.naive = routine.latest_every(recipe.naive_cycles, 1, routine.latest_every(1, 1, routine.latest))[
+            self._ahead
+        ]
         self._add_history()
         self._add_calendar(recipe)
         self._add_known(recipe)
@@ -40,7 +42,9 @@ class Features:
         inputs = self.plain + self.bent
         stacked = np.empty((len(inputs), len(self.usual), len(self._horizon.block_starts)), np.float32)
         for place, values in enumerate(inputs):
-            stacked[place] = values[:, None] if values.ndim == 1 else self._horizon.to_blocks(values.astype(np.float32))
+            stacked[place] = (
+                values[:, None] if values.ndim == 1 else self._horizon.to_blocks(values.astype(np.float32))
+            )
         return np.ascontiguousarray(stacked.transpose(1, 2, 0))
 
     def _add_history(self) -> None:
@@ -93,11 +97,17 @@ class Features:
     def _add_calendar(self, recipe: Recipe) -> None:
         window, routine, places = self._window, self._routine, self._places
         day_before = places - self._horizon.cycle
-        working, resting = (routine.decaying_mean(10, routine.prefer(days)) for days in (~routine.was_off, routine.was_off))
+        working, resting = (
+            routine.decaying_mean(10, routine.prefer(days)) for days in (~routine.was_off, routine.was_off)
+        )
         swing = (working - resting)[self._ahead]
         special = np.column_stack([window.year_end, *window.events.values()]).astype(np.float32)
         usually_special = routine.as_usual(special)[self._ahead]
-        kinds = [window.off[places], window.holiday[places], *(window.weekday[places] == day for day in (0, 4, 5, 6))]
+        kinds = [
+            window.off[places],
+            window.holiday[places],
+            *(window.weekday[places] == day for day in (0, 4, 5, 6)),
+        ]
         self.plain += [*kinds, window.off[day_before], window.holiday[day_before], window.holiday_eve[places]]
         self.plain += [swing, swing * (window.holiday & ~window.weekend)[places]]
         for place in range(special.shape[1]):
@@ -117,7 +127,10 @@ class Features:
             return
         known, ahead, cycle = self._window.known, self._ahead, self._horizon.cycle
         # Buildings and air respond to the last hours and the last day as well as to the moment.
-        smoothed = [known, *(trailing_mean(known, length) for length in (4 * self._hour, cycle if cycle > 1 else 10))]
+        smoothed = [
+            known,
+            *(trailing_mean(known, length) for length in (4 * self._hour, cycle if cycle > 1 else 10)),
+        ]
         for place, each in enumerate(recipe.known):
             levels = np.column_stack([version[:, place] for version in smoothed]).astype(np.float32)
             shapes = np.hstack([levels, *(np.maximum(levels - np.float32(bend), 0) for bend in each.bends)])
@@ -136,7 +149,9 @@ class Features:
             ]
             parts = np.array_split(path, min(3 if each.category is None else 1, path.shape[1]), axis=1)
             self.attributes += [(each.column, part.mean(axis=1)) for part in parts]
-            self.attributes += [(each.column, unusual[part][..., 0].mean(axis=1)) for part in (self._before, ahead)]
+            self.attributes += [
+                (each.column, unusual[part][..., 0].mean(axis=1)) for part in (self._before, ahead)
+            ]
 
     def _add_past(self, recipe: Recipe) -> None:
         if not recipe.past:

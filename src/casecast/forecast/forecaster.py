@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any, Self, TypeVar
 
+import pyarrow as pa
 from threadpoolctl import ThreadpoolController
 
 from casecast.errors import CasecastError, check_choice
@@ -67,7 +68,9 @@ class Forecaster:
         self.known = [] if known is None else as_names(known)
         self.past = None if past is None else as_names(past)
         self.horizon, self.gap = _storable(horizon, "--horizon"), _storable(gap, "--gap")
-        self.reading = ReadingOptions(time=time, series=series, timezone=timezone, counter=counter)
+        self.reading = self._frame_reading = ReadingOptions(
+            time=time, series=series, timezone=timezone, counter=counter
+        )
         self.calendar = Calendar.of(country, events)
         self.members = list(MEMBERS) if members is None else as_names(members)
         self.n_jobs, self.seed = n_jobs, seed
@@ -80,7 +83,9 @@ class Forecaster:
         readings = self.read(history)
         task = self._task_for(readings)
         tracks = recoded(readings, task, task.columns).tracks
-        self.models_, _ = self._each(task, tracks, lambda key, track: SeriesModel(track, key[1], task), progress)
+        self.models_, _ = self._each(
+            task, tracks, lambda key, track: SeriesModel(track, key[1], task), progress
+        )
         self.task_, self.reading = task, readings.options
         return self
 
@@ -89,14 +94,18 @@ class Forecaster:
         task = self.task
 
         def learn(key: Key, track: Track) -> SeriesModel:
-            return self.models_[key].updated(track) if key in self.models_ else SeriesModel(track, key[1], task)
+            return (
+                self.models_[key].updated(track) if key in self.models_ else SeriesModel(track, key[1], task)
+            )
 
-        self.models_ |= self._each(task, self._history(history).tracks, learn, progress)[0]
+        self.models_ |= self._each(task, self.conformed(history).tracks, learn, progress)[0]
         return self
 
-    def predict(self, history: Any, future: Any = None, *, what_if: Mapping[str, str | float] | None = None) -> Forecast:
+    def predict(
+        self, history: Any, future: Any = None, *, what_if: Mapping[str, str | float] | None = None
+    ) -> Forecast:
         """Forecast from the end of `history`. Known values come from `future` or from its trailing rows."""
-        task, readings = self.task, self._history(history)
+        task, readings = self.task, self.conformed(history)
         ahead = None if future is None else conformed_future(future, task, self._options_for(future))
         changes = read_changes(what_if or {}, task)
         table_stop = max(track.stop for track in readings.tracks.values())
@@ -105,8 +114,13 @@ class Forecaster:
             return self._forecast(key, track, table_stop, future_of(key[0], ahead), changes)
 
         done, failures = self._each(task, readings.tracks, forecast)
-        notes = [replace(note, series=readings.named(key[0])) for key, (_, notes) in done.items() for note in notes]
-        notes += [Note(SERIES_FAILED, 1, f"No forecast. {error}", readings.named(key[0])) for key, error in failures.items()]
+        notes = [
+            replace(note, series=readings.named(key[0])) for key, (_, notes) in done.items() for note in notes
+        ]
+        notes += [
+            Note(SERIES_FAILED, 1, f"No forecast. {error}", readings.named(key[0]))
+            for key, error in failures.items()
+        ]
         outlooks = [outlook for outlook, _ in done.values()]
         return Forecast(outlooks, readings, [*(ahead.notes if ahead else []), *notes], changes)
 
@@ -127,7 +141,9 @@ class Forecaster:
         fresh.task_, fresh.models_ = None, {}
         return fresh
 
-    def _forecast(self, key: Key, given: Track, table_stop: int, future: Track | None, changes: list[Change]) -> tuple[Outlook, list[Note]]:
+    def _forecast(
+        self, key: Key, given: Track, table_stop: int, future: Track | None, changes: list[Change]
+    ) -> tuple[Outlook, list[Note]]:
         (series, target), task = key, self.task
         model, extent = self.models_.get(key), given.extent(target)
         if extent is None:
@@ -148,28 +164,48 @@ class Forecaster:
             raise CasecastError("This forecaster has not been fitted; call fit first.")
         return self.task_
 
-    def _history(self, history: Any) -> Readings:
+    def conformed(self, history: Any) -> Readings:
+        """The history as `update` and `predict` read it."""
         return conformed_history(history, self.task, self._options_for(history))
 
     def _options_for(self, data: Any) -> ReadingOptions:
-        """A model that was fitted on a file reads later files alike; a clean frame needs none of that."""
-        if not hasattr(data, "columns") or "time" not in data.columns:
+        """Later files are read as the first one was, but a frame with a `time` column is already clean."""
+        if "time" not in list(
+            data.column_names if isinstance(data, pa.Table) else getattr(data, "columns", ())
+        ):
             return self.reading
-        options = self.reading
-        time = options.time if options.time in list(data.columns) else None
-        return ReadingOptions(time=time, series=options.series, timezone=options.timezone, counter=options.counter)
+        counter = False if self.reading.counter is False else self._frame_reading.counter
+        return replace(
+            self._frame_reading, series=self.reading.series, timezone=self.reading.timezone, counter=counter
+        )
 
     def _task_for(self, readings: Readings) -> Task:
         past = self.past
         if past is None:
             others = [name for name in readings.columns if name not in {*readings.targets, *self.known}]
             past = [name for name in others if len(readings.labels.get(name, ())) <= _MOST_PAST_LABELS]
-        labels = {name: sorted(readings.labels[name]) for name in [*self.known, *past] if name in readings.labels}
+        labels = {
+            name: sorted(readings.labels[name]) for name in [*self.known, *past] if name in readings.labels
+        }
         horizon = Horizon.of(self.horizon, self.gap, readings.grid.step)
-        return Task(readings.grid, horizon, self.calendar, readings.targets, self.known, past, labels, self.members, self.seed)
+        return Task(
+            readings.grid,
+            horizon,
+            self.calendar,
+            readings.targets,
+            self.known,
+            past,
+            labels,
+            self.members,
+            self.seed,
+        )
 
     def _each(
-        self, task: Task, tracks: dict[str, Track], work: Callable[[Key, Track], Result], progress: Progress | None = None
+        self,
+        task: Task,
+        tracks: dict[str, Track],
+        work: Callable[[Key, Track], Result],
+        progress: Progress | None = None,
     ) -> tuple[dict[Key, Result], dict[Key, CasecastError]]:
         """One series' failure does not stop the others; it is raised only if all fail."""
         keys = [(series, target) for series in tracks for target in task.targets]
@@ -183,7 +219,9 @@ class Forecaster:
         done, failures = {}, {}
         # The matrices are small, so threads inside BLAS only cost time, and would change the last digits.
         with _thread_pools().limit(limits=1):
-            for count, (key, result) in enumerate(zip(keys, _mapped(attempt, keys, self.n_jobs), strict=True), 1):
+            for count, (key, result) in enumerate(
+                zip(keys, _mapped(attempt, keys, self.n_jobs), strict=True), 1
+            ):
                 if isinstance(result, CasecastError):
                     failures[key] = result
                 else:
@@ -200,13 +238,17 @@ class Forecaster:
             check_choice("--members", member, MEMBERS)
         roles = [*(self.targets or []), *self.known, *(self.past or [])]
         if twice := {name for name in roles if roles.count(name) > 1}:
-            raise CasecastError(f"{quoted(sorted(twice))} has two roles; name it as only one of target, known and past.")
+            raise CasecastError(
+                f"{quoted(sorted(twice))} has two roles; name it as only one of target, known and past."
+            )
         if len(self.known) > MOST_KNOWN_COLUMNS or len(self.calendar.events) > MOST_EVENT_KINDS:
             raise CasecastError(
                 f"The limits are {MOST_KNOWN_COLUMNS} known columns and {MOST_EVENT_KINDS} kinds of event; keep the weightiest."
             )
         if self.n_jobs < -1 or self.n_jobs == 0 or not 0 <= self.seed < 2**31:
-            raise CasecastError("--jobs must be positive, or -1 for all cores, and --seed from 0 to 2147483647.")
+            raise CasecastError(
+                "--jobs must be positive, or -1 for all cores, and --seed from 0 to 2147483647."
+            )
 
 
 def _storable(length: SpanLike, setting: str) -> str:

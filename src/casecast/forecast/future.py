@@ -40,7 +40,9 @@ def with_future(track: Track, future: Track | None, origin: int, task: Task) -> 
     return joined, _check_known(joined, track.stop, future, origin, task)
 
 
-def _check_known(joined: Track, history_stop: int, future: Track | None, origin: int, task: Task) -> list[Note]:
+def _check_known(
+    joined: Track, history_stop: int, future: Track | None, origin: int, task: Task
+) -> list[Note]:
     """Empty cells are filled. Rows that miss much of the horizon are likely of the wrong dates."""
     positions = np.arange(origin + task.horizon.gap, joined.stop)
     has_row = positions < history_stop
@@ -54,7 +56,9 @@ def _check_known(joined: Track, history_stop: int, future: Track | None, origin:
             continue
         when = task.grid.label(positions[gaps.argmax()])
         # A sensor that is out, as against a column that was forgotten.
-        outage = np.isnan(joined.window(name, origin - 1, origin)[0]) or (some_supplied and future and name in future.columns)
+        outage = np.isnan(joined.window(name, origin - 1, origin)[0]) or (
+            some_supplied and future and name in future.columns
+        )
         if (gaps.all() and not outage) or (~has_row).sum() > max(_MOST_UNREACHED * len(positions), 1):
             raise CasecastError(
                 f"The known column {name!r} has no value for {when}, and lacks {count:,} of the horizon's "

@@ -30,7 +30,9 @@ class Horizon:
     @classmethod
     def of(cls, length: SpanLike, gap: SpanLike, step: Span) -> "Horizon":
         if step.mean_seconds < 60:
-            raise CasecastError(f"Readings {step} apart are too close to forecast; give --every 1min or longer.")
+            raise CasecastError(
+                f"Readings {step} apart are too close to forecast; give --every 1min or longer."
+            )
         steps, waiting = count_steps(length, step, "--horizon"), count_steps(gap, step, "--gap")
         if steps < 1 or steps + waiting > MOST_STEPS:
             raise CasecastError(
@@ -40,7 +42,9 @@ class Horizon:
         blocks = np.arange(min(steps, MOST_BLOCKS))
         # Near leads differ most from each other, so their blocks are the shortest.
         starts = blocks + np.round((steps - len(blocks)) * (blocks / len(blocks)) ** 1.3).astype(int)
-        in_days = isinstance(length, str) and length.strip().lower().rstrip("s").endswith(("d", "day", "w", "week"))
+        in_days = isinstance(length, str) and length.strip().lower().rstrip("s").endswith(
+            ("d", "day", "w", "week")
+        )
         return cls(step, steps, waiting, starts, in_days)
 
     @property
@@ -93,7 +97,9 @@ class Horizon:
             return blocks
         place = np.interp(np.arange(self.steps), self.block_centres, np.arange(count))
         low = place.astype(int)
-        return np.asarray(blocks[..., low] * (1 - place % 1) + blocks[..., np.minimum(low + 1, count - 1)] * (place % 1))
+        return np.asarray(
+            blocks[..., low] * (1 - place % 1) + blocks[..., np.minimum(low + 1, count - 1)] * (place % 1)
+        )
 
 
 def neighbour_weights(count: int, reach: float) -> Floats:

@@ -18,24 +18,34 @@ def read_history(data: Any, wanted: Wanted, options: ReadingOptions) -> Readings
     """Readings that already hold the wanted columns are not read twice."""
     if isinstance(data, Readings):
         same_targets = wanted.targets is None or set(wanted.targets) == set(data.targets)
-        if same_targets and set(wanted.named) <= set(data.columns) and options.timezone in (None, data.grid.zone, data.options.timezone):
+        if (
+            same_targets
+            and set(wanted.named) <= set(data.columns)
+            and options.timezone in (None, data.grid.zone, data.options.timezone)
+        ):
             return data
         options = ReadingOptions(series=data.series_column, timezone=options.timezone, counter=False)
     return to_readings(as_table(data, options, wanted), wanted, options)
 
 
-def conformed_history(data: Any, task: Task, options: ReadingOptions, also: tuple[str, ...] = ()) -> Readings:
-    wanted = Wanted(task.targets, [*task.known, *also], others=False, optional=task.past, text=list(task.labels))
+def conformed_history(data: Any, task: Task, options: ReadingOptions) -> Readings:
+    wanted = Wanted(task.targets, task.known, others=False, optional=task.past, text=list(task.labels))
     readings = read_history(data, wanted, replace(options, timezone=task.grid.zone))
     given, fitted = readings.grid, task.grid
     if given.step != fitted.step:
-        raise CasecastError(f"These readings are {given.step} apart and the model's {fitted.step}; fit a new model.")
+        raise CasecastError(
+            f"These readings are {given.step} apart and the model's {fitted.step}; fit a new model."
+        )
     if given.zone != fitted.zone:
-        raise CasecastError("These times have a zone and the model's have none; fit a new model with --timezone.")
+        raise CasecastError(
+            "These times have a zone and the model's have none; fit a new model with --timezone."
+        )
     first = np.array([next(iter(readings.tracks.values())).start])
     if fitted.positions(given.instants(first)) != first or fitted.instants(first) != given.instants(first):
-        raise CasecastError(f"The time {given.label(first[0])} falls between the model's steps; fit a new model.")
-    return recoded(readings, task, [*task.columns, *also])
+        raise CasecastError(
+            f"The time {given.label(first[0])} falls between the model's steps; fit a new model."
+        )
+    return recoded(readings, task, task.columns)
 
 
 def conformed_future(data: Any, task: Task, options: ReadingOptions) -> Readings:
@@ -71,7 +81,9 @@ def recoded(readings: Readings, task: Task, columns: list[str]) -> Readings:
             codes[name] = np.full(len(readings.labels[name]) + 1, np.nan)
             continue
         known = {label: code for code, label in enumerate(task.labels[name])}
-        codes[name] = np.array([*(known.setdefault(label, len(known)) for label in readings.labels[name]), np.nan])
+        codes[name] = np.array(
+            [*(known.setdefault(label, len(known)) for label in readings.labels[name]), np.nan]
+        )
         task.labels[name][:] = known
 
     def column(track: Track, name: str) -> np.ndarray:

@@ -56,7 +56,9 @@ class Outlook:
     @cached_property
     def paths(self) -> Floats:
         """(path, lead), each equally likely."""
-        return self.recipe.in_units(self.centre + self.spread * self.standard.paths(len(self.centre), self.task.seed))
+        return self.recipe.in_units(
+            self.centre + self.spread * self.standard.paths(len(self.centre), self.task.seed)
+        )
 
 
 def issue(model: SeriesModel, series: str, track: Track, origin: int, changes: list[Change]) -> Outlook:

@@ -1,6 +1,7 @@
 """Totals, peaks and chances over stretches of the horizon, read from whole paths."""
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -20,12 +21,16 @@ def periods(outlook: Outlook, over: SpanLike | None = None) -> list[slice]:
     else:
         length = count_steps(over, grid.step, "over")
     if not 1 <= length <= horizon.steps:
-        raise CasecastError(f"over={over!r} does not fit in the horizon of {horizon.steps} steps; shorten it.")
+        raise CasecastError(
+            f"over={over!r} does not fit in the horizon of {horizon.steps} steps; shorten it."
+        )
     edges = np.arange(0, steps + 1, length)
     if horizon.whole_days and horizon.cycle > 1 and length * grid.step.seconds % DAY == 0:
         wall = grid.wall(np.append(outlook.positions, outlook.positions[-1] + 1))
         count = horizon.steps // length
-        edges = np.searchsorted(np.maximum.accumulate(wall), wall[0] + np.arange(count + 1) * length * grid.step.seconds)
+        edges = np.searchsorted(
+            np.maximum.accumulate(wall), wall[0] + np.arange(count + 1) * length * grid.step.seconds
+        )
     return [slice(int(start), int(stop)) for start, stop in pairwise(np.minimum(edges, steps))]
 
 
@@ -33,12 +38,15 @@ def measured(values: Floats, period: slice, of: str) -> Floats:
     return np.asarray(MEASURES[of](values[..., period], axis=-1))
 
 
-def summary(outlook: Outlook, period: slice) -> dict[str, object]:
+def summary(outlook: Outlook, period: slice) -> dict[str, Any]:
     grid, positions = outlook.task.grid, outlook.positions[period]
-    row: dict[str, object] = {"time": grid.time(positions[0]), "end": grid.time(positions[-1] + 1)}
+    row: dict[str, Any] = {"time": grid.time(positions[0]), "end": grid.time(positions[-1] + 1)}
     for of in MEASURES:
         median, low, high = np.quantile(measured(outlook.paths, period, of), [0.5, 0.1, 0.9])
         row |= {of: median, f"{of}_q10": low, f"{of}_q90": high}
     peaks = outlook.paths[:, period].argmax(axis=1)
     likeliest = np.bincount(peaks).argmax()
-    return row | {"peak_time": grid.time(positions[likeliest]), "peak_time_chance": (peaks == likeliest).mean()}
+    return row | {
+        "peak_time": grid.time(positions[likeliest]),
+        "peak_time_chance": (peaks == likeliest).mean(),
+    }

@@ -26,10 +26,15 @@ def precedents_of(outlook: Outlook) -> list[Precedent]:
     if (likeness := outlook.likeness) is None:
         return []
     found = []
-    for origin, similarity, distances in zip(likeness.origins.tolist(), likeness.similarity, likeness.distance, strict=True):
+    for origin, similarity, distances in zip(
+        likeness.origins.tolist(), likeness.similarity, likeness.distance, strict=True
+    ):
         start = origin + outlook.task.horizon.gap
         followed = outlook.track.window(outlook.target, start, start + len(outlook.centre))
-        aspects = [(name, distance, _told(outlook, name, origin)) for name, distance in zip(likeness.aspects, distances, strict=True)]
+        aspects = [
+            (name, distance, _told(outlook, name, origin))
+            for name, distance in zip(likeness.aspects, distances, strict=True)
+        ]
         alike = [text for _, distance, text in aspects if text and distance <= _ALIKE]
         unlike = [text for _, distance, text in aspects if text and distance > _UNLIKE]
         found.append(Precedent(origin, float(similarity), followed, alike[:3], unlike[:3]))
@@ -57,7 +62,11 @@ def _state(outlook: Outlook, aspect: str, origin: int) -> str | None:
             return "holiday"
         return str(task.grid.time(middle).strftime("%A" if aspect == KIND_OF_DAY else "%B"))
     column = outlook.target if aspect == RECENT_LEVEL else aspect
-    span = (start, origin + task.horizon.reach) if column in task.known else (origin - task.horizon.cycle, origin)
+    span = (
+        (start, origin + task.horizon.reach)
+        if column in task.known
+        else (origin - task.horizon.cycle, origin)
+    )
     values = outlook.track.window(column, *span)
     if np.isnan(values).all():
         return None

@@ -156,7 +156,11 @@ def _inputs(name: str, track: Track, task: Task, bent: bool = False) -> list[Inp
         counts = np.bincount(values.astype(int))
         # By name among equals, so that the order of the file's rows does not matter.
         common = sorted(np.flatnonzero(counts), key=lambda code: (-counts[code], task.labels[name][code]))
-        return [Input(name, Scale.of((values == code) * 1.0), int(code)) for code in common[:_MOST_CATEGORIES] if counts[code] > 1]
+        return [
+            Input(name, Scale.of((values == code) * 1.0), int(code))
+            for code in common[:_MOST_CATEGORIES]
+            if counts[code] > 1
+        ]
     continuous = ((values > values.min()) & (values < values.max())).any()
     scale = Scale.of(values, logarithmic=continuous and values.min() >= 0 and _skew(values) > 1)
     bends = np.unique(np.quantile(scale.apply(values), _BENDS)).tolist() if continuous and bent else []
@@ -178,7 +182,9 @@ def _days_off(track: Track, standard: Floats, task: Task) -> list[str]:
     weekend = task.calendar.weekends(days)
     chosen = []
     for name, flag in flags.items():
-        working, resting, flagged = (present_mean(level[part]) for part in (~weekend & ~flag, weekend, ~weekend & flag))
+        working, resting, flagged = (
+            present_mean(level[part]) for part in (~weekend & ~flag, weekend, ~weekend & flag)
+        )
         whole_days = flag.sum() > 0.4 * task.horizon.cycle * len(np.unique(days[flag]))
         if whole_days and abs(working - resting) > 0.2 and (working - flagged) / (working - resting) > 0.5:
             chosen.append(name)

@@ -1,6 +1,8 @@
 """A forecast, as tables."""
 
+import json
 from collections.abc import Callable, Mapping
+from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
@@ -20,15 +22,27 @@ from casecast.output import PathLike
 from casecast.tables.health import health_notes
 from casecast.tables.readings import Readings
 from casecast.tables.spans import SpanLike
+from casecast.tables.writing import as_records
 
 QUANTILE_COLUMNS = [f"q{round(100 * level):02d}" for level in LEVELS]
-_PRECEDENT_COLUMNS = ["origin", "similarity", "followed", "followed_mean", "followed_peak", "alike", "unlike", "cable_weight"]
+_PRECEDENT_COLUMNS = [
+    "origin",
+    "similarity",
+    "followed",
+    "followed_mean",
+    "followed_peak",
+    "alike",
+    "unlike",
+    "cable_weight",
+]
 
 
 class Forecast:
     """Every table has the columns `series` and `target`, and is worked out when first asked for."""
 
-    def __init__(self, outlooks: list[Outlook], readings: Readings, cautions: list[Note], changes: list[Change]) -> None:
+    def __init__(
+        self, outlooks: list[Outlook], readings: Readings, cautions: list[Note], changes: list[Change]
+    ) -> None:
         self.outlooks, self.readings, self.changes = outlooks, readings, changes
         self.cautions = list(dict.fromkeys(cautions))
 
@@ -108,9 +122,25 @@ class Forecast:
             stretches = periods(outlook, 1 if over is None and of == "mean" else over)
             times = outlook.task.grid.times(outlook.positions)
             chances = [(measured(outlook.paths, period, of) > threshold).mean() for period in stretches]
-            return [{"time": times[period.start], "chance": chance} for period, chance in zip(stretches, chances, strict=True)]
+            return [
+                {"time": times[period.start], "chance": chance}
+                for period, chance in zip(stretches, chances, strict=True)
+            ]
 
         return self._by_row(rows)
+
+    def to_json(self, threshold: float | None = None) -> str:
+        tables = {
+            "forecast": self.frame,
+            "periods": self.periods,
+            "precedents": self.precedents,
+            "weights": self.weights,
+        }
+        if threshold is not None:
+            chances = {of: self.chance_above(threshold, of=of) for of in ("mean", "peak")}
+            tables |= {"chance_above_by_step": chances["mean"], "chance_above_by_period": chances["peak"]}
+        records = {name: as_records(table) for name, table in tables.items()}
+        return json.dumps(records | {"notes": [asdict(note) for note in self.notes]}, indent=2)
 
     def report(self, path: PathLike, *, threshold: float | None = None) -> None:
         """Write one HTML file that needs no network."""
@@ -127,13 +157,19 @@ class Forecast:
         table = {
             "series": pd.Index([self.name_of(outlook) for outlook in self.outlooks]).repeat(lengths),
             "target": np.repeat([outlook.target for outlook in self.outlooks], lengths),
-            "time": self.outlooks[0].task.grid.times(np.concatenate([outlook.positions for outlook in self.outlooks])),
+            "time": self.outlooks[0].task.grid.times(
+                np.concatenate([outlook.positions for outlook in self.outlooks])
+            ),
         }
         for name in dict.fromkeys(name for part in parts for name in part):
-            table[name] = np.concatenate([part.get(name, np.full(length, np.nan)) for part, length in zip(parts, lengths, strict=True)])
+            table[name] = np.concatenate(
+                [part.get(name, np.full(length, np.nan)) for part, length in zip(parts, lengths, strict=True)]
+            )
         return pd.DataFrame(table)
 
     def _by_row(self, rows: Callable[[Outlook], list[dict[str, Any]]]) -> pd.DataFrame:
         return pd.DataFrame(
-            {"series": self.name_of(outlook), "target": outlook.target, **row} for outlook in self.outlooks for row in rows(outlook)
+            {"series": self.name_of(outlook), "target": outlook.target, **row}
+            for outlook in self.outlooks
+            for row in rows(outlook)
         )

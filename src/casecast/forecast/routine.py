@@ -33,13 +33,17 @@ class Routine:
         self._usable = (sources >= 0) & (sources < origins[:, None, None]) & ~np.isnan(values)
         self._values = np.where(self._usable, values, 0)
         # Where no earlier day has a value at this time, the latest reading stands in.
-        self.latest = np.nan_to_num(window.target[last_present(~np.isnan(window.target))[origins - 1].clip(0)])[:, None]
+        self.latest = np.nan_to_num(
+            window.target[last_present(~np.isnan(window.target))[origins - 1].clip(0)]
+        )[:, None]
 
         self.was_off = window.off[self._sources]
         self.same_kind = self.was_off == window.off[self.places][..., None]
         weekday = np.where(window.holiday, 6, window.weekday).astype(np.int8)
         same_weekday = weekday[self._sources] == weekday[self.places][..., None]
-        self._usual_weights = self._weights(5, self.prefer(self.same_kind) * (1 + np.float32(1.5) * same_weekday))
+        self._usual_weights = self._weights(
+            5, self.prefer(self.same_kind) * (1 + np.float32(1.5) * same_weekday)
+        )
         self.usual = self._mean(self._usual_weights)
 
     @staticmethod
@@ -58,12 +62,16 @@ class Routine:
     def latest_every(self, cycles: int, count: int, otherwise: Floats) -> Floats:
         """The median of the last `count` values that lie a multiple of `cycles` back."""
         places = (-self._back[:, :1] % cycles) + cycles * np.arange(min(len(self._age) // cycles, count + 3))
-        values, usable = (np.take_along_axis(each, places[None], axis=-1) for each in (self._values, self._usable))
+        values, usable = (
+            np.take_along_axis(each, places[None], axis=-1) for each in (self._values, self._usable)
+        )
         return _median_of_first(values, usable, count, otherwise)
 
     def median_of_kind(self, count: int) -> Floats:
         recent = np.s_[..., : 4 * count]
-        return _median_of_first(self._values[recent], (self._usable & self.same_kind)[recent], count, self.usual)
+        return _median_of_first(
+            self._values[recent], (self._usable & self.same_kind)[recent], count, self.usual
+        )
 
     def as_usual(self, columns: Floats) -> Floats:
         """What other columns were on the days that make up `usual`: (case, time, column)."""
@@ -85,5 +93,7 @@ class Routine:
 def _median_of_first(values: Floats, usable: Bools, count: int, otherwise: Floats) -> Floats:
     chosen = usable & (np.cumsum(usable, axis=-1, dtype=np.int8) <= count)
     ordered, found = np.sort(np.where(chosen, values, np.inf), axis=-1), chosen.sum(axis=-1, keepdims=True)
-    low, high = (np.take_along_axis(ordered, middle, axis=-1)[..., 0] for middle in ((found - 1) // 2, found // 2))
+    low, high = (
+        np.take_along_axis(ordered, middle, axis=-1)[..., 0] for middle in ((found - 1) // 2, found // 2)
+    )
     return np.where(found[..., 0] > 0, (low + high) / 2, otherwise)

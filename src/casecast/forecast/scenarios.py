@@ -33,7 +33,9 @@ def read_changes(what_if: Mapping[str, str | float], task: Task) -> list[Change]
         column = match_name(name, task.known)
         if column is None:
             column = find_name(name, task.columns)
-            raise CasecastError(f"A what-if changes a known column, and {column!r} is not one; add it to --known.")
+            raise CasecastError(
+                f"A what-if changes a known column, and {column!r} is not one; add it to --known."
+            )
         text = value.strip() if isinstance(value, str) else f"{value:+g}"
         if column in task.labels:
             label = find_name(text, task.labels[column], f"{column!r} called")
@@ -41,14 +43,18 @@ def read_changes(what_if: Mapping[str, str | float], task: Task) -> list[Change]
         elif re.fullmatch(r"[-+]?\d*\.?\d+(e[-+]?\d\d?)?", text):
             changes.append(Change(column, float(text), text[0] in "+-", text))
         else:
-            raise CasecastError(f"The what-if {name}={text} is not a number; write +5 or -5 to shift it, or 5 to set it.")
+            raise CasecastError(
+                f"The what-if {name}={text} is not a number; write +5 or -5 to shift it, or 5 to set it."
+            )
     return changes
 
 
 def changed(track: Track, changes: list[Change], origin: int) -> Track:
     for change in changes:
         values = track.window(change.column, origin, track.stop)
-        track = _with_values(track, change.column, origin, values + change.amount if change.is_shift else change.amount)
+        track = _with_values(
+            track, change.column, origin, values + change.amount if change.is_shift else change.amount
+        )
     return track
 
 

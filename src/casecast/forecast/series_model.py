@@ -48,7 +48,9 @@ class SeriesModel:
         history = self.with_earlier_rows(track).before(extent[1])
         limit = min(_GROWTH_BEFORE_REFIT * self.fitted_steps, _CYCLES_BEFORE_REFIT * self.task.horizon.cycle)
         new = history.window(self.target, self.until, history.stop)
-        below_floor = np.nanmin(new) < self.recipe.floor and Recipe.of(history, self.target, self.task).floor < 0
+        below_floor = (
+            np.nanmin(new) < self.recipe.floor and Recipe.of(history, self.target, self.task).floor < 0
+        )
         in_use = self.ensembles[self.time_in_use]
         if history.stop - self.fitted_until > limit or below_floor or not in_use.members:
             return SeriesModel(history, self.target, self.task)
@@ -85,19 +87,31 @@ class SeriesModel:
 
     def _catch_up(self, time: int) -> None:
         ensemble = self.ensembles[time]
-        origins = origins_at(self.task.grid, self.task.horizon, time, ensemble.last_origin + 1, self.until - self.task.horizon.reach)
+        origins = origins_at(
+            self.task.grid,
+            self.task.horizon,
+            time,
+            ensemble.last_origin + 1,
+            self.until - self.task.horizon.reach,
+        )
         if len(origins) and len(cases := self._cases(origins)):
             ensemble.advance(cases)
 
     def _first_cases(self, time: int) -> Cases:
         horizon, values = self.task.horizon, self.history.columns[self.target]
         first = self.history.start + int(np.isnan(values).argmin())
-        origins = origins_at(self.task.grid, self.task.horizon, time, first + horizon.cycle, self.until - horizon.reach)
+        origins = origins_at(
+            self.task.grid, self.task.horizon, time, first + horizon.cycle, self.until - horizon.reach
+        )
         # The first cases have hardly any routine behind them; they are used only when cases are scarce.
         settled = min(horizon.season, (len(origins) - cases_needed(horizon)) // 2)
-        most = min(_MOST_CASES, _MOST_CASE_BLOCKS // len(horizon.block_starts), _MOST_CASE_STEPS // horizon.steps)
+        most = min(
+            _MOST_CASES, _MOST_CASE_BLOCKS // len(horizon.block_starts), _MOST_CASE_STEPS // horizon.steps
+        )
         origins = origins[max(settled, 0) :][-max(most, 3 * cases_needed(horizon)) :]
-        if len(origins) < _least_cases(self.task) or len(cases := self._cases(origins)) < _least_cases(self.task):
+        if len(origins) < _least_cases(self.task) or len(cases := self._cases(origins)) < _least_cases(
+            self.task
+        ):
             raise _too_short(self.task, self.target, int(np.isfinite(values).sum()))
         return cases
 

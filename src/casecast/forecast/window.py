@@ -25,8 +25,13 @@ class Window:
         values = up_to_origin(recipe.target)
         values[find_spikes(values, recipe.spike_limits)] = np.nan
         self.target = recipe.scale.apply(values)
-        self.known = _stack([_bridged(each.read(track.window(each.column, start, stop)), cycle) for each in recipe.known], len(values))
-        self.past = _stack([_held(each.read(up_to_origin(each.column)), cycle) for each in recipe.past], len(values))
+        self.known = _stack(
+            [_bridged(each.read(track.window(each.column, start, stop)), cycle) for each in recipe.known],
+            len(values),
+        )
+        self.past = _stack(
+            [_held(each.read(up_to_origin(each.column)), cycle) for each in recipe.past], len(values)
+        )
 
         wall = task.grid.wall(positions)
         self.shift = np.zeros(len(wall), int)  # how many steps the local clock has been put forward

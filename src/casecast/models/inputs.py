@@ -30,4 +30,9 @@ def _is_plain(estimator: Any, X: Any) -> bool:
 
 
 def _is_finite(values: Any) -> bool:
-    return type(values) is np.ndarray and values.dtype.kind == "f" and values.size > 0 and bool(np.isfinite(values).all())
+    return (
+        type(values) is np.ndarray
+        and values.dtype.kind == "f"
+        and values.size > 0
+        and bool(np.isfinite(values).all())
+    )

@@ -28,7 +28,9 @@ class LeaveOneOut:
         return total / self.targets.shape[1]
 
 
-def tune(x: Floats, y: Floats, weights: Floats, linear: float, gammas: Floats, sigmas: Floats) -> tuple[float, float]:
+def tune(
+    x: Floats, y: Floats, weights: Floats, linear: float, gammas: Floats, sigmas: Floats
+) -> tuple[float, float]:
     errors = np.array([LeaveOneOut(Kernel(sigma, linear), x, y, weights).errors(gammas) for sigma in sigmas])
     row, column = np.unravel_index(errors.argmin(), errors.shape)
     return float(gammas[column]), float(sigmas[row])

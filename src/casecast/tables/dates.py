@@ -12,10 +12,7 @@ from casecast.errors import CasecastError
 
 ORDERS = ("ymd", "dmy", "mdy")
 # English, German, French, Spanish, Italian, Dutch and Portuguese, by their first letters.
-_MONTH_STEMS = (
-    "jan|ene|gen feb|fev mar|mrz|maa|mrt|mae apr|avr|abr may|mai|mag|mei jun|juin|giu jul|juil|lug "
-    "aug|aou|ago sep|set oct|okt|ott|out nov dec|dez|dic"
-).split()
+_MONTH_STEMS = ["jan|ene|gen", "feb|fev", "mar|mrz|maa|mrt|mae", "apr|avr|abr", "may|mai|mag|mei", "jun|juin|giu", "jul|juil|lug", "aug|aou|ago", "sep|set", "oct|okt|ott|out", "nov", "dec|dez|dic"]
 _NAMED_MONTH = r"[^\W\d_]{3,10}\.?"
 _DATE = re.compile(
     rf"(\d{{1,2}}:\d\d\S*( [ap]m)?,? +)?([^\W\d_]{{2,10}}\.?,? +)?"
@@ -37,7 +34,9 @@ def looks_like_date(text: str) -> bool:
 def read_dates(texts: Sequence[str], order: str | None, within_days: bool) -> Floats:
     """Days since 1970 for distinct texts; NaN where a text is no date."""
     parts = [_parts(text) for text in texts]
-    readings = {each: np.array([_day(*part, each) for part in parts]) for each in ([order] if order else ORDERS)}
+    readings = {
+        each: np.array([_day(*part, each) for part in parts]) for each in ([order] if order else ORDERS)
+    }
     most = max(np.isfinite(days).sum() for days in readings.values())
     valid = {each: days for each, days in readings.items() if np.isfinite(days).sum() == most}
     if "ymd" in valid and len(valid) > 1 and any(re.search(r"\d[/.]\d", text) for text in texts):

@@ -45,7 +45,9 @@ def read_delimited(data: bytes, name: str) -> Table:
             body = re.sub(f'(?<={re.escape(delimiter)}) +(?=")', "", body)
         cells = _read_body(body, delimiter, width, first_row=start + 1)
     except csv.Error as error:
-        raise CasecastError(f"{name} is not a table, or a quotation mark is never closed; check it.") from error
+        raise CasecastError(
+            f"{name} is not a table, or a quotation mark is never closed; check it."
+        ) from error
     table = tidy(cells, header)
     table.delimiter = delimiter
     _check_overflow(table, named=len(header.names))
@@ -78,7 +80,10 @@ def _read_body(body: str, delimiter: str, width: int, first_row: int) -> pd.Data
         # Only a single thread knows the numbers of ragged rows.
         arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=2**24),
         arrow_csv.ParseOptions(
-            delimiter=delimiter, newlines_in_values=quotes > 0, ignore_empty_lines=False, invalid_row_handler=set_aside
+            delimiter=delimiter,
+            newlines_in_values=quotes > 0,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
         ),
         arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
     )

@@ -87,8 +87,12 @@ def _unpacked(data: bytes, name: str) -> bytes:
     archive = _open_zip(data, name)
     if _WORKBOOK_PARTS.intersection(archive.namelist()):
         return data
-    files = [part for part in archive.namelist() if not part.endswith("/") and not Path(part).name.startswith(".")]
-    tables = [part for part in files if Path(part).suffix.lower() in {".csv", ".tsv", ".xls", ".xlsx", ".parquet"}]
+    files = [
+        part for part in archive.namelist() if not part.endswith("/") and not Path(part).name.startswith(".")
+    ]
+    tables = [
+        part for part in files if Path(part).suffix.lower() in {".csv", ".tsv", ".xls", ".xlsx", ".parquet"}
+    ]
     if len(tables or files) != 1:
         raise CasecastError(f"{name} holds {len(files)} files ({quoted(files)}); unpack it and name one.")
     return archive.read((tables or files)[0])

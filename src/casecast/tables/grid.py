@@ -26,7 +26,12 @@ class Grid:
     def aligned(cls, step: Span, zone: str | None, instant: int) -> "Grid":
         """The grid whose intervals begin at local midnight, and whose weeks begin on Monday."""
         if step.months or step.seconds > HOUR:
-            return cls(step, _MONDAY % step.seconds if step.seconds % (7 * DAY) == 0 < step.seconds else 0, zone, True)
+            return cls(
+                step,
+                _MONDAY % step.seconds if step.seconds % (7 * DAY) == 0 < step.seconds else 0,
+                zone,
+                True,
+            )
         offset = int(to_wall(np.array([instant]), zone)[0]) - instant
         return cls(step, -offset % step.seconds, zone)
 

@@ -18,7 +18,9 @@ from casecast.tables.timing import Timed
 _ENOUGH_OF_A_PERIOD = 0.75  # as air-quality rules ask of a daily mean
 
 
-def lay_on_grid(timed: Timed, rows: Rows, options: ReadingOptions, onto: Grid | None) -> tuple[Grid, dict[str, Track]]:
+def lay_on_grid(
+    timed: Timed, rows: Rows, options: ReadingOptions, onto: Grid | None
+) -> tuple[Grid, dict[str, Track]]:
     spacing = timed.spacing
     every = None if onto else _longer_step(options.every, spacing)
     if every:
@@ -30,14 +32,22 @@ def lay_on_grid(timed: Timed, rows: Rows, options: ReadingOptions, onto: Grid | 
     positions = grid.positions(timed.instants, nearest=own_step)
     slots = Slots(grid, positions, timed.series, len(rows.series_values), len(timed.columns))
     merged = {
-        name: slots.merge(values, options.how if name in rows.targets else "last" if name in rows.labels else "mean")
+        name: slots.merge(
+            values, options.how if name in rows.targets else "last" if name in rows.labels else "mean"
+        )
         for name, values in timed.columns.items()
     }
     if not every and not onto:
         _note_moved(timed, grid, positions, rows)
     tracks = {
-        name: Track(int(start), int(start + high - low), {column: values[low:high] for column, values in merged.items()})
-        for name, start, low, high in zip(rows.series_values, slots.starts, slots.edges, slots.edges[1:], strict=False)
+        name: Track(
+            int(start),
+            int(start + high - low),
+            {column: values[low:high] for column, values in merged.items()},
+        )
+        for name, start, low, high in zip(
+            rows.series_values, slots.starts, slots.edges, slots.edges[1:], strict=False
+        )
     }
     for target in rows.targets:
         counters = _counters(timed, target, rows, options.counter)
@@ -46,7 +56,9 @@ def lay_on_grid(timed: Timed, rows: Rows, options: ReadingOptions, onto: Grid | 
         for name, order in counters.items():
             _read_counter(tracks[name], target, timed, order, grid)
         if counters:
-            message = f"{target!r} is a running total; read the use between its readings (--no-counter keeps it)."
+            message = (
+                f"{target!r} is a running total; read the use between its readings (--no-counter keeps it)."
+            )
             rows.notes.append(Note("counter", len(counters), message))
     return grid, tracks
 
@@ -64,7 +76,9 @@ def _longer_step(every: str | None, spacing: Spacing) -> Span | None:
     wanted, longest = Span.parse(every, "--every"), steps[-1]
     whole = DAY if wanted.months and not longest.months else wanted.mean_seconds
     if not wanted.mean_seconds or (spacing.regular and whole % longest.mean_seconds):
-        raise CasecastError(f"--every {every} does not fit readings that are {longest} apart; give a multiple of {longest}.")
+        raise CasecastError(
+            f"--every {every} does not fit readings that are {longest} apart; give a multiple of {longest}."
+        )
     return None if spacing == Spacing(wanted) else wanted
 
 
@@ -73,11 +87,15 @@ def _note_moved(timed: Timed, grid: Grid, positions: Ints, rows: Rows) -> None:
     if count and grid.step.months:
         rows.notes.append(Note("month_start", count, "Each reading is dated at the start of its month."))
     elif count:
-        message = f"Put {counted(count, 'irregular time')} on a grid of {grid.step}; --every chooses a longer step."
+        message = (
+            f"Put {counted(count, 'irregular time')} on a grid of {grid.step}; --every chooses a longer step."
+        )
         rows.notes.append(Note("irregular_times", count, message))
 
 
-def _blank_incomplete(merged: Floats, target: str, timed: Timed, slots: Slots, grid: Grid, how: str, rows: Rows) -> None:
+def _blank_incomplete(
+    merged: Floats, target: str, timed: Timed, slots: Slots, grid: Grid, how: str, rows: Rows
+) -> None:
     """A sum needs its whole period, and so does any period that the table's end cuts off."""
     present = ~np.isnan(timed.columns[target])
     covered = slots.total(present * durations(timed.instants, timed.series, timed.spacing))
@@ -91,11 +109,17 @@ def _blank_incomplete(merged: Floats, target: str, timed: Timed, slots: Slots, g
     rows.notes.append(Note("resampled", slots.size, f"{target!r}: took the {how} of each {grid.step}."))
     for code, among, fate in [
         ("incomplete_periods", (covered > 0) & (covered < needed), "too incomplete to use, now missing"),
-        ("partial_periods", (covered >= needed) & (covered < whole), "kept though a few readings are missing"),
+        (
+            "partial_periods",
+            (covered >= needed) & (covered < whole),
+            "kept though a few readings are missing",
+        ),
     ]:
         if count := int(among.sum()):
             first = grid.label(positions[among.argmax()])
-            rows.notes.append(Note(code, count, f"{target!r}: {counted(count, 'period')} {fate}, first {first}."))
+            rows.notes.append(
+                Note(code, count, f"{target!r}: {counted(count, 'period')} {fate}, first {first}.")
+            )
     merged[covered < needed] = np.nan
 
 
@@ -117,5 +141,7 @@ def _read_counter(track: Track, target: str, timed: Timed, order: Ints, grid: Gr
     # A running total belongs to the instant of its stamp, whichever end of an interval that marks.
     read_at = timed.instants[order] + timed.stamped_at_end * timed.spacing.step.mean_seconds
     edges = grid.instants(np.arange(track.start, track.stop + 1))
-    track.columns[target], settled = use_between(read_at, timed.columns[target][order], edges, timed.spacing.step)
+    track.columns[target], settled = use_between(
+        read_at, timed.columns[target][order], edges, timed.spacing.step
+    )
     track.known_from[target] = grid.positions(settled - 1) + 1

@@ -65,14 +65,30 @@ def _findings(values: Floats, start: int, readings: Readings) -> list[tuple[str,
     starts, lengths = runs(np.isnan(values))
     if count := int(lengths.sum()):
         longest = f"the longest is {counted(lengths.max(), 'step')} from {when(starts[lengths.argmax()])}"
-        found.append(("gaps", count, f"lacks {counted(count, 'reading')} in {counted(len(starts), 'gap')}; {longest}"))
+        found.append(
+            ("gaps", count, f"lacks {counted(count, 'reading')} in {counted(len(starts), 'gap')}; {longest}")
+        )
     if count := len(spikes := np.flatnonzero(find_spikes(values, spike_limits(values)))):
         first = f"first {values[spikes[0]]:g} at {when(spikes[0])}"
-        found.append(("spikes", count, f"has {counted(count, 'lone spike')}, {first}; forecasts do not learn from spikes"))
+        found.append(
+            (
+                "spikes",
+                count,
+                f"has {counted(count, 'lone spike')}, {first}; forecasts do not learn from spikes",
+            )
+        )
     starts, lengths = find_stuck(values, step)
     if count := int(lengths.sum()):
         last = f"{values[starts[-1]]:g} for {counted(lengths[-1], 'step')} from {when(starts[-1])}"
-        found.append(("stuck", count, f"repeats one value in {counted(len(starts), 'long run')}, lately {last}; the meter may be stuck"))
+        found.append(
+            (
+                "stuck",
+                count,
+                f"repeats one value in {counted(len(starts), 'long run')}, lately {last}; the meter may be stuck",
+            )
+        )
     if count := dead_steps(values, step):
-        found.append(("dead", count, f"has been zero since {when(len(values) - count)}; the meter may be dead"))
+        found.append(
+            ("dead", count, f"has been zero since {when(len(values) - count)}; the meter may be dead")
+        )
     return found

@@ -19,7 +19,9 @@ _UNIT = re.compile(
     r"|utc|gmt|[dmyh]{2,4}([-/.: ][dmyhs]{2,4})+",
     re.IGNORECASE,
 )
-_SUMMARY = re.compile(r"(grand |sub)?(total|sum|summe|gesamt|average|avg|mean|min|max)\w*\b\D*", re.IGNORECASE)
+_SUMMARY = re.compile(
+    r"(grand |sub)?(total|sum|summe|gesamt|average|avg|mean|min|max)\w*\b\D*", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -113,7 +115,10 @@ def _first_data_row(rows: dict[int, list[str]], key: int) -> int:
     headers = [
         index
         for index, row in enumerate(rows.values())
-        if not data[index] and row[key] and _filled(row) >= 0.6 * typical and data[index + 1 : index + 2] == [True]
+        if not data[index]
+        and row[key]
+        and _filled(row) >= 0.6 * typical
+        and data[index + 1 : index + 2] == [True]
     ]
     for index in headers:
         # A title such as "Exported,2024-05-01" is followed by one or two such rows, a header by many.

@@ -14,8 +14,7 @@ from casecast.notes import Note, counted, quoted
 from casecast.tables.table import Table, as_text, matches
 
 MISSING_WORDS = frozenset(
-    "- -- --- – — . .. ? * x na n/a n.a. #n/a #na nd n.d. n/d n/e nan null none nil missing invalid "
-    "nodata nodata! #value! #div/0! #ref! #num!".split()
+    ["-", "--", "---", "–", "—", ".", "..", "?", "*", "x", "na", "n/a", "n.a.", "#n/a", "#na", "nd", "n.d.", "n/d", "n/e", "nan", "null", "none", "nil", "missing", "invalid", "nodata", "nodata!", "#value!", "#div/0!", "#ref!", "#num!"]
 ) | {"no data", "no data!", "not available"}
 MISSING_CODES = np.array(
     [-99999, -9999.9, -9999, -999.99, -999.9, -999, -200, -99.9, -99, 999, 999.9, 9999, 9999.9, 99999]
@@ -102,7 +101,9 @@ class NumberReader:
             values = self._read_cells(name, required, exact or required)
         if values is None and required:
             example = column.dropna().iloc[:1]
-            raise CasecastError(f"Column {name!r} holds text ({quoted(example)}); choose a column of numbers.")
+            raise CasecastError(
+                f"Column {name!r} holds text ({quoted(example)}); choose a column of numbers."
+            )
         return None if values is None else self._without_codes(name, values)
 
     def _read_cells(self, name: str, required: bool, exact: bool) -> Floats | None:
@@ -131,7 +132,9 @@ class NumberReader:
             doubt = f"{cell(spelling.ambiguous)} could have a decimal mark or a thousands mark"
             if exact:
                 raise CasecastError(f"{doubt}; name the decimal mark with --decimal . or --decimal ,")
-            self.table.notes.append(Note("ambiguous_numbers", 1, f"{doubt}; it is text until --decimal is given."))
+            self.table.notes.append(
+                Note("ambiguous_numbers", 1, f"{doubt}; it is text until --decimal is given.")
+            )
             return None
         if exact and (garbled := other & matches(texts, r"\d") & ~matches(texts, "^#")).any():
             raise CasecastError(f"{cell(garbled)} is not a number; correct it or leave the cell empty.")
@@ -151,7 +154,11 @@ class NumberReader:
         if points.all() and self.table.delimiter in (",", None):
             return "."
         # 987 beside many like 1,234: decimals would show one or two places, or three everywhere.
-        if ambiguous.sum() >= 10 and matches(spelling.texts, r"^-?[1-9]\d\d$").any() and len(set(points)) == 1:
+        if (
+            ambiguous.sum() >= 10
+            and matches(spelling.texts, r"^-?[1-9]\d\d$").any()
+            and len(set(points)) == 1
+        ):
             return "," if points[0] else "."
         return None
 

@@ -1,5 +1,6 @@
 """Series on a regular clock: what every command works from."""
 
+import hashlib
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -87,6 +88,12 @@ class Readings:
 
     def before(self, origin: int) -> "Readings":
         return replace(self, tracks={name: track.before(origin) for name, track in self.tracks.items()})
+
+    def sha256(self) -> str:
+        """Of the file, or else of the table as it was read."""
+        if self.source:
+            return self.source.sha256
+        return hashlib.sha256(pd.util.hash_pandas_object(self.frame).to_numpy().tobytes()).hexdigest()
 
     def named(self, series: str) -> str | None:
         """How notes refer to a series: not at all when there is only one."""

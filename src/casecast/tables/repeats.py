@@ -19,7 +19,9 @@ def merge_repeats(rows: Rows, instants: Ints, usable: Bools, zone: str | None) -
     sharing = np.flatnonzero(usable)[pd.Index(keys[usable]).duplicated(keep=False)]
     if not len(sharing):
         return usable
-    groups = pd.DataFrame({name: values[sharing] for name, values in rows.columns.items()}).groupby(keys[sharing])
+    groups = pd.DataFrame({name: values[sharing] for name, values in rows.columns.items()}).groupby(
+        keys[sharing]
+    )
     compared = rows.targets or list(rows.columns)
     differ = (groups[compared].transform("max") > groups[compared].transform("min")).any(axis=1).to_numpy()
     if differ.sum() > max(0.05 * usable.sum(), 8) or differ.sum() == usable.sum():
@@ -33,10 +35,16 @@ def merge_repeats(rows: Rows, instants: Ints, usable: Bools, zone: str | None) -
     keep[sharing[later]] = False
 
     if count := int((later & ~differ).sum()):
-        rows.notes.append(Note("duplicates", count, f"Dropped {counted(count, 'row')} repeating an earlier one."))
+        rows.notes.append(
+            Note("duplicates", count, f"Dropped {counted(count, 'row')} repeating an earlier one.")
+        )
     if len(clashes := sharing[later & differ]):
         hours = to_wall(instants[clashes], zone) // 3600 % 24
-        cure = "; if the clock went back there, give --timezone to keep both" if zone is None and hours.max() <= 3 else ""
+        cure = (
+            "; if the clock went back there, give --timezone to keep both"
+            if zone is None and hours.max() <= 3
+            else ""
+        )
         message = (
             f"Averaged {counted(len(clashes), 'reading')} with another of the same time, "
             f"first in row {rows.numbers[clashes[0]]}{cure}."
@@ -55,10 +63,15 @@ def _several_series(rows: Rows, keys: Ints, clashing: Ints) -> CasecastError:
     for name in cells.columns.difference([*rows.time_columns, *rows.targets], sort=False):
         codes, texts = encode(cells[name])
         parts = len(pd.MultiIndex.from_arrays([times, codes]).unique())
-        if parts > 1.5 * len(np.unique(times)) and len(texts) <= 4 * np.unique(times, return_counts=True)[1].max():
+        if (
+            parts > 1.5 * len(np.unique(times))
+            and len(texts) <= 4 * np.unique(times, return_counts=True)[1].max()
+        ):
             telling[name] = (parts, -len(texts), texts)
     if not telling:
-        return CasecastError(f"{cause}; name all the columns that give the time with --time, or remove the repeats.")
+        return CasecastError(
+            f"{cause}; name all the columns that give the time with --time, or remove the repeats."
+        )
     name = max(telling, key=lambda name: telling[name][:2])
     texts = telling[name][2]
     forecast_each = "" if rows.series_column else f"give --series {name!r} to read each, or "

@@ -73,19 +73,31 @@ def read_rows(table: Table, wanted: Wanted, options: ReadingOptions) -> Rows:
     asked = {name: find_name(name, table.cells.columns) for name in [*(wanted.targets or []), *wanted.named]}
     if series in asked.values():
         if options.series:
-            raise CasecastError(f"Column {series!r} cannot both name the series and be read; choose one role.")
+            raise CasecastError(
+                f"Column {series!r} cannot both name the series and be read; choose one role."
+            )
         series = None
     stamps, time_columns = read_time(table, options.time, options.date_order, {*asked.values(), series or ""})
-    stamps = _without_timeless_rows(table, stamps, time_columns, [asked[name] for name in wanted.targets or []])
+    stamps = _without_timeless_rows(
+        table, stamps, time_columns, [asked[name] for name in wanted.targets or []]
+    )
     others = {name: found for name in wanted.optional if (found := match_name(name, table.cells.columns))}
     if wanted.others or wanted.targets is None:
         taken = {*asked.values(), *others.values(), *time_columns, *filters, series}
-        others |= {name: name for name in table.cells.columns if name not in taken and not tells_time(table.cells[name])}
+        others |= {
+            name: name
+            for name in table.cells.columns
+            if name not in taken and not tells_time(table.cells[name])
+        }
 
     reader, columns, labels = NumberReader(table, options.decimal), {}, {}
     for name, source in (asked | others | asked).items():
         required = name in (wanted.targets or [])
-        values = None if name in wanted.text else reader.read(source, required=required, exact=name in asked or not rows_have_targets)
+        values = (
+            None
+            if name in wanted.text
+            else reader.read(source, required=required, exact=name in asked or not rows_have_targets)
+        )
         if values is None:
             values, labels[name] = _categories(table.cells[source])
         columns[name] = values
@@ -106,7 +118,9 @@ def _equals_any(column: pd.Series, values: list[str]) -> Bools:
     return np.isin(codes, chosen)
 
 
-def _without_timeless_rows(table: Table, stamps: Stamps, time_columns: list[str], targets: list[str]) -> Stamps:
+def _without_timeless_rows(
+    table: Table, stamps: Stamps, time_columns: list[str], targets: list[str]
+) -> Stamps:
     """Remarks and subtotals have no time and are skipped; a reading with a garbled time is an error."""
     timeless = np.isnan(stamps.wall)
     if not timeless.any():
@@ -131,12 +145,19 @@ def _without_timeless_rows(table: Table, stamps: Stamps, time_columns: list[str]
 
 def _categories(column: pd.Series) -> tuple[Floats, list[str]]:
     codes, texts = encode(column)
-    numbers = [np.nan if len(text) > 1 and text.lower() in MISSING_WORDS - {"none"} else n for n, text in enumerate(texts)]
+    numbers = [
+        np.nan if len(text) > 1 and text.lower() in MISSING_WORDS - {"none"} else n
+        for n, text in enumerate(texts)
+    ]
     return np.array([*numbers, np.nan])[codes], texts
 
 
 def _only_numeric(columns: dict[str, Floats], labels: dict[str, list[str]], wanted: Wanted) -> str:
-    numeric = [name for name, values in columns.items() if name not in {*labels, *wanted.named} and np.isfinite(values).any()]
+    numeric = [
+        name
+        for name, values in columns.items()
+        if name not in {*labels, *wanted.named} and np.isfinite(values).any()
+    ]
     if len(numeric) == 1:
         return numeric[0]
     if not numeric:

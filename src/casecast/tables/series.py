@@ -35,7 +35,9 @@ def read_series(
     The keywords are the command line's options; see docs/files.md.
     """
     filters = {name: as_names(values) for name, values in (where or {}).items()}
-    options = ReadingOptions(time, series, filters, sheet, timezone, stamps, every, how, counter, date_order, decimal)
+    options = ReadingOptions(
+        time, series, filters, sheet, timezone, stamps, every, how, counter, date_order, decimal
+    )
     wanted = Wanted(None if target is None else as_names(target))
     return to_readings(as_table(source, options, wanted), wanted, options)
 
@@ -58,5 +60,13 @@ def to_readings(table: Table, wanted: Wanted, options: ReadingOptions, onto: Gri
     rows = read_rows(table, wanted, options)
     grid, tracks = lay_on_grid(put_in_time(rows, options, onto), rows, options, onto)
     return Readings(
-        grid, tracks, rows.targets, rows.labels, options, rows.notes, rows.series_column, rows.series_values, table.source
+        grid,
+        tracks,
+        rows.targets,
+        rows.labels,
+        options,
+        rows.notes,
+        rows.series_column,
+        rows.series_values,
+        table.source,
     )

@@ -10,7 +10,9 @@ from casecast.tables.grid import Grid
 from casecast.tables.spans import DAY, HOUR, MEAN_MONTH, Span
 from casecast.tables.zones import to_wall
 
-_ROUND_STEPS = np.array([1, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, *(HOUR * np.array([1, 2, 3, 6, 12, 24, 168]))])
+_ROUND_STEPS = np.array(
+    [1, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, *(HOUR * np.array([1, 2, 3, 6, 12, 24, 168]))]
+)
 _LONG_RUN = 24
 
 
@@ -29,13 +31,17 @@ def find_spacing(seconds: Ints, series: Ints) -> Spacing | None:
     sample = gaps[:: len(gaps) // 20_000 * 2 + 1]
     sizes, counts = np.unique(sample, return_counts=True)
     mode, median = int(sizes[counts.argmax()]), float(np.median(sample))
-    if sizes[0] >= 27 * DAY and (mode % (7 * DAY) or len(sizes) > 1 and sizes[1] - sizes[0] <= 3 * DAY or len(sample) == 1):
+    if sizes[0] >= 27 * DAY and (
+        mode % (7 * DAY) or (len(sizes) > 1 and sizes[1] - sizes[0] <= 3 * DAY) or len(sample) == 1
+    ):
         return Spacing(Span(months=max(round(sizes[0] / MEAN_MONTH), 1)))
     # With many rows missing, the step is not the commonest gap but the one that divides the others.
     if not (sample % sizes[0]).any() and counts[0] >= 0.2 * len(sample) and sizes[0] in _ROUND_STEPS[5:]:
         mode = int(sizes[0])
     if (other := _other_step(gaps, mode)) or (
-        (sample % mode == 0).mean() >= 0.9 and (sample == mode).mean() >= 0.2 and (mode % 60 == 0 or mode in _ROUND_STEPS)
+        (sample % mode == 0).mean() >= 0.9
+        and (sample == mode).mean() >= 0.2
+        and (mode % 60 == 0 or mode in _ROUND_STEPS)
     ):
         return Spacing(Span(mode), True, other)
     near = int(_ROUND_STEPS[np.abs(np.log(_ROUND_STEPS / median)).argmin()])
@@ -76,7 +82,9 @@ def durations(instants: Ints, series: Ints, spacing: Spacing) -> Floats:
     after, before = np.append(gaps, np.inf), np.append(np.inf, gaps)
     if spacing.other_step:
         steps = spacing.step.seconds, spacing.other_step.seconds
-        lengths = np.where((after == max(steps)) | (np.minimum(before, after) >= max(steps)), max(steps), min(steps))
+        lengths = np.where(
+            (after == max(steps)) | (np.minimum(before, after) >= max(steps)), max(steps), min(steps)
+        )
         lengths = np.where((before == min(steps)) & (instants[order] % max(steps) > 0), min(steps), lengths)
     else:
         lengths = np.minimum(after, 2 * spacing.step.seconds)
@@ -95,7 +103,9 @@ def check_no_stray_time(seconds: Ints, step: Span, rows: Ints) -> None:
         if near.sum() <= 2:
             row = int(signed.argmax())
             day = seconds[row].astype("datetime64[s]").astype("datetime64[D]")
-            raise CasecastError(f"Row {rows[row]} is dated {day}, far from all other rows; correct or remove it.")
+            raise CasecastError(
+                f"Row {rows[row]} is dated {day}, far from all other rows; correct or remove it."
+            )
 
 
 def _gaps(seconds: Ints, series: Ints) -> Ints:

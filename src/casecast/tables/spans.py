@@ -9,7 +9,13 @@ from casecast.errors import CasecastError
 HOUR, DAY = 3600, 86400
 MEAN_MONTH = 2_629_746
 SpanLike = str | int | dt.timedelta
-_SECONDS = {"s|secs?|seconds?": 1, "m|mins?|minutes?": 60, "h|hrs?|hours?": HOUR, "d|days?": DAY, "w|weeks?": 7 * DAY}
+_SECONDS = {
+    "s|secs?|seconds?": 1,
+    "m|mins?|minutes?": 60,
+    "h|hrs?|hours?": HOUR,
+    "d|days?": DAY,
+    "w|weeks?": 7 * DAY,
+}
 _MONTHS = {"mo|mons?|months?": 1, "y|yrs?|years?": 12}
 _PART = r"(\d{1,9}(?:\.\d+)?)\s*([a-zA-Z]+)\s*"
 
@@ -24,7 +30,9 @@ class Span:
         if isinstance(value, dt.timedelta) and value >= dt.timedelta(0):
             return cls(round(value.total_seconds()))
         text = str(value).strip()
-        refusal = CasecastError(f"{setting} {text!r} is not a length of time; write it like 15min, 24h, 7d or 3mo.")
+        refusal = CasecastError(
+            f"{setting} {text!r} is not a length of time; write it like 15min, 24h, 7d or 3mo."
+        )
         if not re.fullmatch(f"(?:{_PART})+", text):
             raise refusal
         seconds = months = 0.0
@@ -50,7 +58,9 @@ class Span:
     def __str__(self) -> str:
         if self.months:
             return f"{self.months}mo"
-        size, unit = next(pair for pair in [(DAY, "d"), (HOUR, "h"), (60, "min"), (1, "s")] if not self.seconds % pair[0])
+        size, unit = next(
+            pair for pair in [(DAY, "d"), (HOUR, "h"), (60, "min"), (1, "s")] if not self.seconds % pair[0]
+        )
         return f"{self.seconds // size}{unit}"
 
 

@@ -87,7 +87,11 @@ def find_name(wanted: str, names: Iterable[str], kind: str = "column") -> str:
     key = folded(wanted)
     nearest = [name for name in names if key in folded(name)]
     nearest += difflib.get_close_matches(wanted, names, cutoff=0.5)
-    cure = f"did you mean {quoted(dict.fromkeys(nearest), 3)}?" if nearest else f"choose from {quoted(names, 20)}."
+    cure = (
+        f"did you mean {quoted(dict.fromkeys(nearest), 3)}?"
+        if nearest
+        else f"choose from {quoted(names, 20)}."
+    )
     raise CasecastError(f"There is no {kind} {wanted!r}; {cure}")
 
 

@@ -23,11 +23,17 @@ _PARTS = {
     "minute": r"minute|min|mn|minuto",
 }
 _TIME_NAME = re.compile(r"time|date|stamp|epoch|unix|zeit|datum|fecha|\b(ts|dt|ds|t|day|month|utc|tag)\b")
-_END_NAME = re.compile(r"\b(end|ending|to|until|bis|ende|fin|hasta|stop)\b|end ?(time|date)|(time|date|hour|interval|period)end|^he$")
-_END_TITLE = re.compile(r"(hour|period|interval|time)[- ]ending|end of (the |each )?(hour|period|interval)", re.IGNORECASE)
+_END_NAME = re.compile(
+    r"\b(end|ending|to|until|bis|ende|fin|hasta|stop)\b|end ?(time|date)|(time|date|hour|interval|period)end|^he$"
+)
+_END_TITLE = re.compile(
+    r"(hour|period|interval|time)[- ]ending|end of (the |each )?(hour|period|interval)", re.IGNORECASE
+)
 
 
-def read_time(table: Table, named: str | None, order: str | None, reserved: set[str]) -> tuple[Stamps, list[str]]:
+def read_time(
+    table: Table, named: str | None, order: str | None, reserved: set[str]
+) -> tuple[Stamps, list[str]]:
     """The stamps of all rows, and the columns that they come from. `reserved` columns have other roles."""
     cells = table.cells
     free = [name for name in cells.columns if name not in reserved]
@@ -43,9 +49,13 @@ def read_time(table: Table, named: str | None, order: str | None, reserved: set[
         stamps = _from_calendar(cells[used])
     elif chosen:
         example = quoted(cells[chosen[0]].dropna().iloc[:1])
-        raise CasecastError(f"Column {chosen[0]!r} holds no dates ({example}); name the time column with --time.")
+        raise CasecastError(
+            f"Column {chosen[0]!r} holds no dates ({example}); name the time column with --time."
+        )
     else:
-        raise CasecastError(f"None of the columns ({quoted(cells.columns)}) holds dates; name one with --time.")
+        raise CasecastError(
+            f"None of the columns ({quoted(cells.columns)}) holds dates; name one with --time."
+        )
     if not (stamps.wall[:: max(len(cells) // 999, 1)] % DAY > 0).any() and not (stamps.wall % DAY > 0).any():
         used += _add_time_of_day(stamps, cells, [name for name in pool if name not in used], parts)
     if stamps.marks_end is None and (_END_NAME.search(folded(used[-1])) or _END_TITLE.search(table.title)):
@@ -56,7 +66,10 @@ def read_time(table: Table, named: str | None, order: str | None, reserved: set[
 def tells_time(column: pd.Series) -> bool:
     """Whether a further column only repeats the time, as an interval's end or a year does."""
     name = folded(column.name)
-    if any(re.fullmatch(_PARTS[part], name) for part in ("year", "month", "day")) or name in ("hour", "minute"):
+    if any(re.fullmatch(_PARTS[part], name) for part in ("year", "month", "day")) or name in (
+        "hour",
+        "minute",
+    ):
         return True
     return column.dtype.kind not in "biuf" and (_holds_dates(column, False) or _holds_clocks(column))
 
@@ -85,7 +98,9 @@ def _holds_dates(column: pd.Series, likely: bool) -> bool:
     sample = _sample(column)
     if _mostly([looks_like_date(text.lstrip("'")) for text in sample]):
         return True
-    if not likely or not _mostly([bool(re.fullmatch(r"\d{5,19}([.,]\d+)?(e\+\d+)?", text)) for text in sample]):
+    if not likely or not _mostly(
+        [bool(re.fullmatch(r"\d{5,19}([.,]\d+)?(e\+\d+)?", text)) for text in sample]
+    ):
         return False
     seconds = read_stamps(pd.Series(sample), "ymd").wall
     if _TIME_NAME.search(folded(column.name)):
@@ -128,7 +143,9 @@ def _from_calendar(parts: pd.DataFrame) -> Stamps:
     return read_stamps(texts[0].str.cat(texts[1:], sep="-"), "ymd")
 
 
-def _add_time_of_day(stamps: Stamps, cells: pd.DataFrame, names: list[str], parts: dict[str, str]) -> list[str]:
+def _add_time_of_day(
+    stamps: Stamps, cells: pd.DataFrame, names: list[str], parts: dict[str, str]
+) -> list[str]:
     numbers = {name for name in names if cells[name].dtype.kind in "biuf"}
     clocks = [name for name in names if name not in numbers and _holds_clocks(cells[name])]
     if clocks:

@@ -38,7 +38,9 @@ def put_in_time(rows: Rows, options: ReadingOptions, onto: Grid | None) -> Timed
         rows.notes.append(Note("stamps_end", len(filled), message))
     site = onto.zone if onto else options.timezone and check_zone(options.timezone)
     if onto and not site and rows.stamps.offsets is not None:
-        raise CasecastError("The future times have a zone and the history's have none; give the site's --timezone.")
+        raise CasecastError(
+            "The future times have a zone and the history's have none; give the site's --timezone."
+        )
     written = [] if onto and not site else _zones_of_stamps(rows, site)
     placing = place(rows.stamps, rows.series, filled, written, spacing.step, ends)
     _note_impossible(rows, placing, filled)
@@ -47,7 +49,9 @@ def put_in_time(rows: Rows, options: ReadingOptions, onto: Grid | None) -> Timed
         instants = to_instants(to_wall(instants, placing.zone), zone)
     if placing.zone not in (site, rows.stamps.zone, None) and (site or written or "/" in str(zone)):
         told = f"Read the times as {placing.zone}, as the file suggests"
-        message = f"{told}, and show them in {site}." if site else f"{told}; --timezone names the site's zone."
+        message = (
+            f"{told}, and show them in {site}." if site else f"{told}; --timezone names the site's zone."
+        )
         rows.notes.append(Note("zone", 1, message))
     keep = merge_repeats(rows, instants, ~placing.impossible, zone)
     kept = slice(None) if keep.all() else keep
@@ -63,7 +67,9 @@ def _spacing(rows: Rows, onto: Grid | None) -> Spacing:
     if not filled.any():
         raise CasecastError(f"There are no readings in {quoted(rows.targets)}; choose another --target.")
     if spacing is None:
-        raise CasecastError("Found readings of only 1 time, and a step needs at least 2 rows; give a longer history.")
+        raise CasecastError(
+            "Found readings of only 1 time, and a step needs at least 2 rows; give a longer history."
+        )
     check_no_stray_time(wall, spacing.step, rows.numbers)
     return spacing
 
@@ -73,7 +79,9 @@ def _zones_of_stamps(rows: Rows, site: str | None) -> list[str]:
     named = []
     if rows.stamps.offsets is None:
         # A line such as "Exported 09:30 UTC" speaks of the download, not of the readings.
-        title = "\n".join(line for line in rows.table.title.splitlines() if not re.search(r"(?<![-+\d])\d\d?:\d\d", line))
+        title = "\n".join(
+            line for line in rows.table.title.splitlines() if not re.search(r"(?<![-+\d])\d\d?:\d\d", line)
+        )
         named = zones_named_in(" ".join(rows.time_columns)) or zones_named_in(title)
     return [site] if site and (not named or site in named) else named
 

@@ -29,7 +29,10 @@ def unfold_days(table: Table, targets: list[str], keep: set[str]) -> Table:
     labels = [
         name
         for name in cells.columns
-        if name not in slots and (name in keep or name == cells.columns[0] or tells_time(cells[name]) or numbers.read(name) is None)
+        if name not in slots
+        and (
+            name in keep or name == cells.columns[0] or tells_time(cells[name]) or numbers.read(name) is None
+        )
     ]
     days = np.repeat(np.arange(len(cells)), len(slots))
     unfolded = cells[labels].iloc[days].copy()
@@ -45,14 +48,18 @@ def _slot_columns(names: list[str]) -> dict[str, str]:
     """Each column's time of day or number, if some of them together make up a day."""
     groups: dict[str, dict[str, str]] = {}
     for name in names:
-        if (found := _SLOT_NAME.fullmatch(name)) and (found[2].isdigit() or np.isfinite(clock_seconds(found[2]))):
+        if (found := _SLOT_NAME.fullmatch(name)) and (
+            found[2].isdigit() or np.isfinite(clock_seconds(found[2]))
+        ):
             groups.setdefault(found[1].casefold(), {})[name] = found[2]
     prefix, slots = max(groups.items(), key=lambda group: len(group[1]), default=("", {}))
     if not any(count <= len(slots) <= count * 25 / 24 for count in (24, 48, 96, 144, 288)):
         return {}
     if all(label.isdigit() for label in slots.values()):
         # Twenty-four columns called meter1 to meter24 are not a day.
-        is_time = re.fullmatch(r"(h|he|hh|hr|hour( ending)?|p|sp|period|interval|t|v|kwh|value|stunde)?[ _.]*", prefix)
+        is_time = re.fullmatch(
+            r"(h|he|hh|hr|hour( ending)?|p|sp|period|interval|t|v|kwh|value|stunde)?[ _.]*", prefix
+        )
         return slots if is_time and min(map(int, slots.values())) <= 100 else {}
     last = list(slots)[-1]
     if clock_seconds(slots[last]) % DAY == 0:

@@ -19,7 +19,9 @@ def read_workbook(data: bytes, name: str, sheet: str | None, wanted: Sequence[st
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         if sheet is not None:
-            chosen = book.get_sheet_by_name(find_name(sheet, book.sheet_names, "sheet"), load_merged_cells=False)
+            chosen = book.get_sheet_by_name(
+                find_name(sheet, book.sheet_names, "sheet"), load_merged_cells=False
+            )
         else:
             chosen = _data_sheet(book, name, wanted)
         header = _header(chosen, name)

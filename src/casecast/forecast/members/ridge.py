@@ -24,7 +24,11 @@ class RidgeMember:
             self.gram, self.moments = _sums(x, y, ~np.isnan(y))
             self._solve()
             linear = self.predict(cases, linear)
-            self.gram, self.moments, self.typical = 0 * self.gram, 0 * self.moments, np.full((len(y), 1), np.nan)
+            self.gram, self.moments, self.typical = (
+                0 * self.gram,
+                0 * self.moments,
+                np.full((len(y), 1), np.nan),
+            )
         errors = np.abs(y - linear.T) + 1e-9
         latest = present_mean(errors, axis=1)[:, None]
         kept = 0.5 ** (len(cases) / 45)

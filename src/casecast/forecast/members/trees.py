@@ -37,7 +37,9 @@ class TreesMember:
 
     def learn(self, cases: Cases, linear: Floats) -> None:
         errors = (cases.departure - linear).astype(np.float32)
-        chance = np.random.default_rng([self.seed, self.cases_trained + self.cases_waiting]).random(errors.shape)
+        chance = np.random.default_rng([self.seed, self.cases_trained + self.cases_waiting]).random(
+            errors.shape
+        )
         chosen = (chance < _LEADS_A_CASE / errors.shape[1]) & ~np.isnan(errors)
         self.rows.append(np.column_stack([_inputs(cases, linear)[chosen], errors[chosen]]))
         self.cases_waiting += len(cases)
@@ -58,7 +60,9 @@ class TreesMember:
         self.cases_trained, self.cases_waiting = self.cases_trained + self.cases_waiting, 0
         if len(rows) >= 100:
             data = lightgbm.Dataset(rows[:, :-1], rows[:, -1].copy())
-            booster = lightgbm.train(_SETTINGS | {"seed": self.seed}, data, _ROUNDS, keep_training_booster=True)
+            booster = lightgbm.train(
+                _SETTINGS | {"seed": self.seed}, data, _ROUNDS, keep_training_booster=True
+            )
             self.trees, self._booster = booster.model_to_string(), None
 
 

@@ -23,7 +23,9 @@ class CaseIndex:
         clusters = min(clusters, len(np.unique(points[:2000], axis=0)))
         self.centres = points[:1]
         if clusters > 1:
-            self.centres = KMeans(clusters, n_init=1, max_iter=20, random_state=seed).fit(points).cluster_centers_
+            self.centres = (
+                KMeans(clusters, n_init=1, max_iter=20, random_state=seed).fit(points).cluster_centers_
+            )
         self.directions: Floats = np.empty((0, points.shape[1]))
         self.cluster: Ints = np.empty(0, int)
         self.add(points)

@@ -6,16 +6,18 @@ import numpy as np
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 
 from casecast.arrays import Floats
-from casecast.models.inputs import checked_examples, checked_queries
 from casecast.models.cable.index import CaseIndex, Retrieved
 from casecast.models.cable.weights import learn_weights
+from casecast.models.inputs import checked_examples, checked_queries
 from casecast.models.lssvr import LSSVR
 
 
 class CableRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     """Retrieve similar cases, fit a linear formula to them, and let an SVR revise doubtful answers."""
 
-    def __init__(self, k: int = 30, weights: Any = None, threshold: float = 0.1, random_state: int = 0) -> None:
+    def __init__(
+        self, k: int = 30, weights: Any = None, threshold: float = 0.1, random_state: int = 0
+    ) -> None:
         self.k = k
         self.weights = weights
         self.threshold = threshold
@@ -25,7 +27,10 @@ class CableRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         X, y = checked_examples(self, X, y, reset=True)
         self.single_output_ = y.ndim == 1
         self.weights_ = learn_weights(X, y) if self.weights is None else np.asarray(self.weights)
-        self.centre_, self.scale_ = X.mean(axis=0), np.sqrt(self.weights_) / np.where(X.std(axis=0) > 0, X.std(axis=0), 1)
+        self.centre_, self.scale_ = (
+            X.mean(axis=0),
+            np.sqrt(self.weights_) / np.where(X.std(axis=0) > 0, X.std(axis=0), 1),
+        )
         self.points_, self.solutions_ = self._points(X), y.reshape(len(y), -1).astype(float)
         self.index_ = CaseIndex(self.points_, len(X) // (6 * self.k), self.random_state)
         self._fit_trend()
@@ -33,7 +38,9 @@ class CableRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         held = np.arange(len(X))[-200:]
         found = self.index_.query(self.points_[held], self.k, self.threshold, held)
         trials = {each: self._reuse(self.points_[held], found, each) for each in (0.1, 0.5, 3.0)}
-        errors = {each: np.abs(trial[0] - self.solutions_[held]).mean(axis=1) for each, trial in trials.items()}
+        errors = {
+            each: np.abs(trial[0] - self.solutions_[held]).mean(axis=1) for each, trial in trials.items()
+        }
         self.shrinkage_ = min(errors, key=lambda each: errors[each].mean())
         doubt = trials[self.shrinkage_][1]
         gain = errors[self.shrinkage_] - np.abs(self.reviser_.system_.held_out_errors()[held]).mean(axis=1)
@@ -57,7 +64,9 @@ class CableRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def predict(self, X: Any) -> Floats:
         points = self._points(checked_queries(self, X))
-        answers, doubt = self._reuse(points, self.index_.query(points, self.k, self.threshold), self.shrinkage_)
+        answers, doubt = self._reuse(
+            points, self.index_.query(points, self.k, self.threshold), self.shrinkage_
+        )
         if (revised := doubt > self.revision_threshold_).any():
             answers[revised] = self.reviser_.predict(points[revised])
         return answers[:, 0] if self.single_output_ else answers

@@ -1,0 +1,3 @@
+from casecast.cli import main
+
+main()

@@ -1,0 +1,44 @@
+"""The command line. Commands import their work late, so that --help is instant."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from casecast import __version__
+from casecast.cli.backtest import backtest
+from casecast.cli.demo import demo
+from casecast.cli.forecast import forecast
+from casecast.cli.inspect import inspect
+from casecast.cli.options import with_option_groups
+from casecast.cli.terminal import say
+from casecast.errors import CasecastError
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+for command in forecast, backtest, inspect, demo:
+    app.command()(with_option_groups(command))
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"casecast {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Forecast load, air quality and temperature from the file you have."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="casecast")
+    except CasecastError as error:
+        say(f"Error: {error}")
+        sys.exit(2)

@@ -1,0 +1,122 @@
+"""casecast forecast."""
+
+import math
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+from casecast.cli.options import File, Json, Modelling, Reading, Report
+from casecast.cli.terminal import progress, say, say_notes
+from casecast.errors import CasecastError
+from casecast.output import check_outputs
+
+if TYPE_CHECKING:
+    from casecast.forecast.forecaster import Forecaster
+    from casecast.forecast.result import Forecast
+
+_MOST_ANSWERS = 12
+
+
+def forecast(
+    file: File,
+    reading: Reading,
+    modelling: Modelling,
+    future: Annotated[
+        Path | None, Option(metavar="FILE", help="Future values; its columns become known.")
+    ] = None,
+    what_if: Annotated[
+        list[str] | None,
+        Option(metavar="COL=+5", help="Also forecast with a known column shifted (+5) or set (5)."),
+    ] = None,
+    threshold: Annotated[
+        float | None, Option(metavar="VALUE", help="Give the chance of passing this value.")
+    ] = None,
+    model: Annotated[
+        Path | None, Option(metavar="FILE", help="Use a saved model, after it learns any new rows.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="Write the forecast here, as CSV or Parquet."),
+    ] = None,
+    report: Report = None,
+    save: Annotated[Path | None, Option(metavar="FILE", help="Save the model here.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Forecast from the end of FILE, with bands and precedents."""
+    from casecast.cli.inputs import new_forecaster, pairs, read_file, reading_options
+    from casecast.forecast.storage import load
+    from casecast.tables.files import open_table
+    from casecast.tables.writing import as_csv, check_table_path, write_table
+
+    check_outputs([output, report, save], [file, future, model])
+    check_table_path(output)
+    if threshold is not None and not math.isfinite(threshold):
+        raise CasecastError(f"--threshold {threshold} cannot be passed; give a number.")
+    changes = dict(pairs(what_if, "--what-if"))
+    with progress("Forecasting") as advance:
+        ahead = open_table(future) if future else None
+        if model is None:
+            table, readings = read_file(file, reading, [*(modelling.known or []), *(modelling.past or [])])
+            forecaster = new_forecaster(modelling, table, readings, ahead).fit(readings, progress=advance)
+        else:
+            forecaster = load(model)
+            _check_unchanged(forecaster, reading, modelling)
+            forecaster.reading, forecaster.n_jobs = (
+                reading_options(reading, forecaster.reading),
+                modelling.jobs,
+            )
+            readings = forecaster.conformed(file)
+            forecaster.update(readings, progress=advance)
+        result = forecaster.predict(readings, ahead, what_if=changes)
+
+    if output:
+        write_table(result.frame, output)
+    if report:
+        result.report(report, threshold=threshold)
+    if save:
+        forecaster.save(save)
+    if as_json:
+        print(result.to_json(threshold))
+    elif not output:
+        sys.stdout.write(as_csv(result.frame))
+    tell(result, threshold, [output, report, save])
+    if result.is_partial:
+        raise typer.Exit(3)
+
+
+def tell(result: "Forecast", threshold: float | None, written: list[Path | None]) -> None:
+    from casecast.forecast.wording import answer, chance_sentence
+
+    say_notes(result.notes)
+    for outlook in result.outlooks[:_MOST_ANSWERS]:
+        series = f"{outlook.series} · " if result.readings.series_column else ""
+        chance = "" if threshold is None else f" {chance_sentence(outlook, threshold)}"
+        say(f"{series}{answer(outlook)}{chance}")
+    for path in filter(None, written):
+        say(f"Wrote {path}")
+
+
+def _check_unchanged(forecaster: "Forecaster", reading: Reading, modelling: Modelling) -> None:
+    """Settings are fixed at fit. Repeating one is harmless; changing one would be silently ignored."""
+    task = forecaster.task
+    fitted = {
+        "target": task.targets,
+        "known": task.known,
+        "past": task.past,
+        "no_past": not task.past,
+        "horizon": forecaster.horizon,
+        "gap": forecaster.gap,
+        "country": task.calendar.country,
+        "members": ",".join(task.members),
+        "seed": task.seed,
+        "jobs": modelling.jobs,
+    }
+    for name, value in (asdict(modelling) | {"target": reading.target}).items():
+        if value is not None and value is not False and value != fitted.get(name):
+            raise CasecastError(
+                f"--{name.replace('_', '-')} was fixed when the model was fitted; leave it out, or fit again without --model."
+            )

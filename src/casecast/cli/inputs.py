@@ -1,0 +1,89 @@
+"""From options to the objects that do the work."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from casecast.cli.options import Modelling, Reading
+from casecast.errors import CasecastError
+from casecast.tables.files import open_table
+from casecast.tables.options import ReadingOptions
+from casecast.tables.readings import Readings
+from casecast.tables.rows import Wanted
+from casecast.tables.series import as_names, to_readings
+from casecast.tables.table import Table, match_name
+
+if TYPE_CHECKING:
+    from casecast.forecast.forecaster import Forecaster
+
+
+def pairs(texts: Iterable[str] | None, option: str) -> list[tuple[str, str]]:
+    split = [text.partition("=") for text in texts or []]
+    for name, sign, value in split:
+        if not (name and sign and value):
+            raise CasecastError(
+                f"{option} {name + sign + value!r} lacks a part; write {option} COLUMN=VALUE."
+            )
+    return [(name.strip(), value.strip()) for name, _, value in split]
+
+
+def reading_options(reading: Reading, saved: ReadingOptions | None = None) -> ReadingOptions:
+    """The options typed, over those that a model was saved with."""
+    given = {
+        name: value
+        for name, value in asdict(reading).items()
+        if value is not None and name not in ("target", "where")
+    }
+    where: dict[str, list[str]] = {}
+    for name, value in pairs(reading.where, "--where"):
+        where.setdefault(name, []).append(value)
+    return replace(saved or ReadingOptions(), **given, **({"where": where} if where else {}))
+
+
+def column_names(texts: Iterable[str] | None, table: Table) -> list[str]:
+    """A comma separates names, unless it is part of one."""
+    whole = table.cells.columns
+    return as_names(
+        part.strip()
+        for text in texts or []
+        for part in ([text] if match_name(text, whole) else text.split(","))
+        if part.strip()
+    )
+
+
+def read_file(file: Path, reading: Reading, named: Iterable[str] = ()) -> tuple[Table, Readings]:
+    options = reading_options(reading)
+    table = open_table(file, options.sheet, reading.target or ())
+    return table, to_readings(
+        table, Wanted(column_names(reading.target, table) or None, column_names(named, table)), options
+    )
+
+
+def new_forecaster(
+    modelling: Modelling, table: Table, readings: Readings, future: Table | None = None
+) -> "Forecaster":
+    """The history's columns that `future` supplies are known, like those named so."""
+    from casecast.forecast.forecaster import Forecaster
+
+    known, past = column_names(modelling.known, table), column_names(modelling.past, table)
+    if future is not None:
+        free = [name for name in readings.columns if name not in {*readings.targets, *known, *past}]
+        supplied = [name for name, cells in future.cells.items() if cells.notna().any()]
+        known += [name for name in free if match_name(name, supplied)]
+    events: dict[str, list[str]] = {}
+    for text in modelling.event or []:
+        name, _, dates = text.rpartition("=")
+        events.setdefault(name or "event", []).extend(dates.split(","))
+    return Forecaster(
+        readings.targets,
+        modelling.horizon or "24h",
+        known=known,
+        past=past if modelling.past is not None or modelling.no_past else None,
+        gap=modelling.gap or 0,
+        country=modelling.country,
+        events=events,
+        members=None if modelling.members is None else modelling.members.replace(" ", "").lower().split(","),
+        n_jobs=modelling.jobs,
+        seed=modelling.seed or 0,
+    )

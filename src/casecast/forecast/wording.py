@@ -1,0 +1,64 @@
+"""A forecast in sentences, for the terminal and the report alike."""
+
+from typing import Any
+
+import pandas as pd
+
+from casecast.forecast.outlook import Outlook
+from casecast.forecast.periods import measured, periods, summary
+from casecast.notes import figure
+from casecast.tables.grid import Grid
+
+
+def day_name(time: pd.Timestamp, grid: Grid) -> str:
+    return str(time.strftime("%B %Y")) if grid.step.months else f"{time:%a} {time.day} {time:%b %Y}"
+
+
+def moment_name(time: pd.Timestamp, grid: Grid) -> str:
+    return day_name(time, grid) + ("" if grid.step.follows_calendar else f" {time:%H:%M}")
+
+
+def period_name(outlook: Outlook, period: slice) -> str:
+    grid, positions = outlook.task.grid, outlook.positions[period]
+    first, last, end = (grid.time(position) for position in (positions[0], positions[-1], positions[-1] + 1))
+    if grid.step.follows_calendar or (first == first.normalize() and end == end.normalize()):
+        return " to ".join(dict.fromkeys(day_name(time, grid) for time in (first, last)))
+    return f"{moment_name(first, grid)} to {moment_name(end, grid)}"
+
+
+def band(row: dict[str, Any], of: str) -> str:
+    return " to ".join(figure(row[f"{of}_{level}"]) for level in ("q10", "q90"))
+
+
+def answer(outlook: Outlook) -> str:
+    """The first day, or else the whole horizon."""
+    period, grid = periods(outlook)[0], outlook.task.grid
+    row = summary(outlook, period)
+    label = "" if outlook.weights else "Simple forecast (seasonal naive). "
+    start = f"{label}{period_name(outlook, period)}: {outlook.target} should"
+    if period.stop == 1:
+        return f"{start} be about {figure(row['mean'])}, and is 80% likely to lie from {band(row, 'mean')}."
+    when = (
+        f"around {day_name(row['peak_time'], grid)}"
+        if grid.step.follows_calendar
+        else f"around {row['peak_time']:%H:%M}"
+    )
+    return (
+        f"{start} average {figure(row['mean'])} and peak at {figure(row['peak'])} {when}; "
+        f"the peak is 80% likely to lie from {band(row, 'peak')}."
+    )
+
+
+def chance_sentence(outlook: Outlook, threshold: float) -> str:
+    period = periods(outlook)[0]
+    peak, mean = (
+        percent((measured(outlook.paths, period, of) > threshold).mean()) for of in ("peak", "mean")
+    )
+    return (
+        f"The chance of passing {threshold:,g} is {peak} at some time, and {mean} on average over the period."
+    )
+
+
+def percent(chance: float) -> str:
+    """A few hundred paths cannot prove that something is certain."""
+    return "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"{chance:.0%}"

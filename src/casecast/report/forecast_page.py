@@ -1,0 +1,128 @@
+"""The forecast report."""
+
+from typing import Any
+
+import numpy as np
+
+from casecast.arrays import present_mean
+from casecast.forecast import wording
+from casecast.forecast.outlook import HIGH, LOW, MEDIAN, Outlook
+from casecast.forecast.periods import periods, summary
+from casecast.forecast.precedents import Precedent, precedents_of
+from casecast.forecast.recent import Recent, recent_record
+from casecast.forecast.result import Forecast
+from casecast.output import PathLike
+from casecast.report import charts
+from casecast.report.charts import BLUE, INK, ORANGE, RED, SERIES_COLOURS, Figure
+from casecast.report.page import MOST_DRAWN, write_page
+
+_DRAWN_PRECEDENTS = 3
+
+
+def write_forecast(forecast: Forecast, path: PathLike, threshold: float | None) -> None:
+    named = forecast.readings.named
+    write_page(
+        "forecast.html",
+        path,
+        forecast.readings,
+        forecast.outlooks[0].task,
+        sections=[
+            _section(outlook, threshold) | {"series": named(outlook.series)}
+            for outlook in forecast.outlooks[:MOST_DRAWN]
+        ],
+        undrawn=[(outlook.series, wording.answer(outlook)) for outlook in forecast.outlooks[MOST_DRAWN:]],
+        changes=", ".join(map(str, forecast.changes)),
+        cautions=forecast.cautions,
+        notes=[note for note in forecast.notes if note not in forecast.cautions],
+    )
+
+
+def _section(outlook: Outlook, threshold: float | None) -> dict[str, Any]:
+    grid, cases, recent = outlook.task.grid, precedents_of(outlook), recent_record(outlook)
+    rows = [
+        summary(outlook, period) | {"name": wording.period_name(outlook, period)}
+        for period in periods(outlook)
+    ]
+    for row in rows:
+        row["bands"] = {of: wording.band(row, of) for of in ("mean", "total", "peak")}
+        row["peak_name"] = (
+            wording.day_name(row["peak_time"], grid)
+            if grid.step.follows_calendar
+            else f"{row['peak_time']:%H:%M}"
+        )
+    median = outlook.quantiles[:, MEDIAN]
+    return {
+        "target": outlook.target,
+        "answer": wording.answer(outlook),
+        "chance": None if threshold is None else wording.chance_sentence(outlook, threshold),
+        "fan": _fan(outlook, cases, threshold),
+        "periods": rows,
+        "precedents": [
+            {
+                "name": _case_name(outlook, case),
+                "case": case,
+                "mean": float(present_mean(case.followed)),
+                "peak": np.fmax.reduce(case.followed),
+            }
+            for case in cases
+        ],
+        "weights": outlook.weights,
+        "effects": outlook.effects,
+        "effects_chart": _effects(outlook),
+        "what_if": None
+        if outlook.what_if is None
+        else {"mean": (outlook.what_if - median).mean(), "top": outlook.what_if.max() - median.max()},
+        "recent": recent,
+        "recent_chart": _recent(outlook, recent),
+    }
+
+
+def _case_name(outlook: Outlook, case: Precedent) -> str:
+    grid = outlook.task.grid
+    return wording.day_name(grid.time(case.origin + outlook.task.horizon.gap), grid)
+
+
+def _fan(outlook: Outlook, cases: list[Precedent], threshold: float | None) -> Figure:
+    grid, quantiles = outlook.task.grid, outlook.quantiles
+    start = outlook.origin - max(len(quantiles), outlook.task.horizon.cycle, 14)
+    before, ahead = (
+        charts.local_times(grid, np.arange(start, outlook.origin)),
+        charts.local_times(grid, outlook.positions),
+    )
+    traces = [
+        charts.line("Measured", before, outlook.track.window(outlook.target, start, outlook.origin), INK),
+        charts.band("90% band", ahead, quantiles[:, 0], quantiles[:, -1], 0.12),
+        charts.band("80% band", ahead, quantiles[:, LOW], quantiles[:, HIGH], 0.2),
+        *(
+            charts.line(_case_name(outlook, case), ahead, case.followed, colour, 1.2, "dot")
+            for case, colour in zip(cases[:_DRAWN_PRECEDENTS], SERIES_COLOURS, strict=False)
+        ),
+        charts.line("Forecast", ahead, quantiles[:, MEDIAN], BLUE, 3) | {"legendrank": 1},
+    ]
+    if outlook.what_if is not None:
+        traces.append(charts.line("What-if", ahead, outlook.what_if, ORANGE, 2, "dash"))
+    if threshold is not None:
+        traces.append(
+            charts.line("Threshold", before + ahead, np.full(len(before + ahead), threshold), RED, 1)
+        )
+    return charts.chart(traces, outlook.target, height=420)
+
+
+def _effects(outlook: Outlook) -> Figure:
+    times = charts.local_times(outlook.task.grid, outlook.positions)
+    colours = SERIES_COLOURS * len(outlook.effects)
+    traces = [
+        charts.line(name, times, effect, colour)
+        for (name, effect), colour in zip(outlook.effects.items(), colours, strict=False)
+    ]
+    return charts.chart(traces, f"change in {outlook.target}", height=260, rangemode="tozero")
+
+
+def _recent(outlook: Outlook, recent: Recent) -> Figure:
+    shown = slice(-max(7 * outlook.task.horizon.cycle, 28), None)
+    times = charts.local_times(outlook.task.grid, recent.positions[shown])
+    traces = [
+        charts.line("Measured", times, recent.actual[shown], INK, 1.5),
+        charts.line("Forecast", times, recent.forecast[shown], BLUE, 1.5),
+    ]
+    return charts.chart(traces, outlook.target, height=280)
