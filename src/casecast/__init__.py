@@ -7,7 +7,8 @@ from casecast.errors import CasecastError
 from casecast.notes import Note
 
 if TYPE_CHECKING:
-    from casecast.forecast.backtesting import Backtest, backtest
+    from casecast.forecast.backtest_result import Backtest
+    from casecast.forecast.backtesting import backtest
     from casecast.forecast.forecaster import Forecaster
     from casecast.forecast.result import Forecast
     from casecast.forecast.storage import load
@@ -31,7 +32,7 @@ __all__ = [
 
 # Imported on first use, so that `casecast --help` does not wait for pandas.
 _HOMES = {
-    "Backtest": "forecast.backtesting",
+    "Backtest": "forecast.backtest_result",
     "backtest": "forecast.backtesting",
     "Forecast": "forecast.result",
     "Forecaster": "forecast.forecaster",

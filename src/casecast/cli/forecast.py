@@ -118,5 +118,6 @@ def _check_unchanged(forecaster: "Forecaster", reading: Reading, modelling: Mode
     for name, value in (asdict(modelling) | {"target": reading.target}).items():
         if value is not None and value is not False and value != fitted.get(name):
             raise CasecastError(
-                f"--{name.replace('_', '-')} was fixed when the model was fitted; leave it out, or fit again without --model."
+                f"--{name.replace('_', '-')} was fixed when the model was fitted; leave it out, "
+                "or fit again without --model."
             )

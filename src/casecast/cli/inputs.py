@@ -38,7 +38,8 @@ def reading_options(reading: Reading, saved: ReadingOptions | None = None) -> Re
     where: dict[str, list[str]] = {}
     for name, value in pairs(reading.where, "--where"):
         where.setdefault(name, []).append(value)
-    return replace(saved or ReadingOptions(), **given, **({"where": where} if where else {}))
+    options = replace(saved or ReadingOptions(), **given)
+    return replace(options, where=where or options.where)
 
 
 def column_names(texts: Iterable[str] | None, table: Table) -> list[str]:

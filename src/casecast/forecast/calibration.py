@@ -36,7 +36,7 @@ class Standard:
         # The fewer the past errors, the less they are trusted to show every course.
         blend = max(0.3, 3 / np.sqrt(len(past)))
         courses = past[np.arange(PATHS) % len(past)] + blend * other + random.normal(0, 0.01, (PATHS, 1))
-        return self.fine_quantiles[courses.argsort(axis=0).argsort(axis=0)]
+        return np.asarray(self.fine_quantiles[courses.argsort(axis=0).argsort(axis=0)])
 
 
 class Calibration:
@@ -88,7 +88,7 @@ def _recent_sizes(relative: Floats) -> Floats:
         means.append(
             1 + lfilter([1 - kept], [1, -kept], np.vstack([np.zeros_like(values[:1]), values - 1]), axis=0)
         )
-    return np.log(np.stack(means, axis=-1) + 0.1)
+    return np.asarray(np.log(np.stack(means, axis=-1) + 0.1))
 
 
 def _fit_spread(design: Floats, sizes: Floats, penalty: float) -> Floats:

@@ -36,6 +36,7 @@ class Cases:
     special: Floats  # holidays and events, by block
     plain_inputs: int
     attribute_names: list[str]
+    plain_attributes: int
 
     def __len__(self) -> int:
         return len(self.origins)
@@ -45,10 +46,10 @@ class Cases:
 
     @staticmethod
     def joined(parts: Sequence["Cases"]) -> "Cases":
-        names = parts[0]._arrays()
-        return replace(
-            parts[0], **{name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
-        )
+        arrays = parts[0]._arrays()
+        for name in arrays:
+            arrays[name] = np.concatenate([getattr(part, name) for part in parts])
+        return replace(parts[0], **arrays)
 
     def _arrays(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
@@ -69,10 +70,11 @@ def _build(track: Track, recipe: Recipe, task: Task, origins: Ints, until: int, 
     routine = Routine(window, origins - start, horizon)
     features = Features(window, routine, recipe, horizon)
     outcome = window.target[routine.places[:, horizon.cycle :]].astype(np.float32)
+    attributes = features.attributes + features.departures
     return Cases(
         origins=origins,
         inputs=features.stacked(),
-        attributes=np.column_stack([values for _, values in features.attributes]),
+        attributes=np.column_stack([values for _, values in attributes]),
         usual=features.usual,
         naive=features.naive,
         outcome=outcome,
@@ -80,5 +82,6 @@ def _build(track: Track, recipe: Recipe, task: Task, origins: Ints, until: int, 
         unrest=horizon.to_blocks(features.unrest),
         special=horizon.to_blocks(features.special.astype(np.float32)),
         plain_inputs=len(features.plain),
-        attribute_names=[name for name, _ in features.attributes],
+        plain_attributes=len(features.attributes),
+        attribute_names=[name for name, _ in attributes],
     )

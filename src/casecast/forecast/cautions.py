@@ -22,7 +22,10 @@ def cautions(outlook: Outlook, model: SeriesModel, given: Track, changes: list[C
     if not outlook.weights:
         found = int(np.isfinite(model.history.columns[target]).sum())
         needed = rows_needed(task, cases_needed(task.horizon))
-        message = f"{target!r} has a simple forecast ({NAIVE}): the full one needs {needed:,} rows, and found {found:,}."
+        message = (
+            f"{target!r} has a simple forecast ({NAIVE}): the full one needs {needed:,} rows, "
+            f"and found {found:,}."
+        )
         notes.append(Note(SIMPLE_FORECAST, found, message))
     for column in task.past:
         if count := int(np.isfinite(given.window(column, origin, origin + task.horizon.reach)).sum()):

@@ -70,7 +70,7 @@ class Ensemble:
             self.unlearned = Cases.joined([self.unlearned, batch])
             self.last_origin = int(batch.origins[-1])
         assert self.ledger is not None
-        # Cases that reach past the next origin wait, or the next forecast would be scored on what they taught.
+        # Cases that reach past the next origin wait, or it would be scored on what they taught.
         self._learn_up_to(self.last_origin + self.horizon.cycle)
         self.calibration = Calibration(self.ledger, self.horizon)
 
@@ -78,6 +78,7 @@ class Ensemble:
         return self._issue(self._standardised(cases), horizon)
 
     def _issue(self, cases: Cases, horizon: Horizon) -> Issued:
+        centre: Floats
         if self.members:
             linear = self._ridge.predict(cases)
             departures = np.stack(

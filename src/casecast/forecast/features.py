@@ -3,20 +3,26 @@
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from casecast.arrays import Floats
+from casecast.arrays import Bools, Floats
 from casecast.forecast.horizon import Horizon
 from casecast.forecast.recipe import Recipe, trailing_mean
 from casecast.forecast.routine import Routine
 from casecast.forecast.window import Window
 
-RECENT_LEVEL, USUAL_LEVEL, KIND_OF_DAY, SEASON = "recent level", "usual level", "kind of day", "time of year"
+RECENT_LEVEL, USUAL_LEVEL, KIND_OF_DAY, SEASON = (
+    "recent level",
+    "level of recent weeks",
+    "kind of day",
+    "time of year",
+)
 
 
 class Features:
     """Collects three kinds of input for a batch of cases.
 
     `plain` and `bent` vary by lead, and only a linear model needs the bent ones. `attributes`
-    describe a case as a whole, each under the name by which precedents explain it.
+    describe a case as a whole, each under the name by which precedents explain it; `departures` are
+    further attributes, too technical to explain by.
     """
 
     def __init__(self, window: Window, routine: Routine, recipe: Recipe, horizon: Horizon) -> None:
@@ -25,9 +31,10 @@ class Features:
         self._hour = max(horizon.cycle // 24, 1)
         self._places, self._last = routine.places[self._ahead], routine.places[:, horizon.cycle - 1]
         self._same_time = np.arange(horizon.gap, horizon.reach) % horizon.cycle
-        self.plain: list[Floats] = []
+        self.plain: list[Floats | Bools] = []
         self.bent: list[Floats] = []
         self.attributes: list[tuple[str, Floats]] = []
+        self.departures: list[tuple[str, Floats]] = []
         self.usual = routine.usual[self._ahead]
         self.naive = routine.latest_every(recipe.naive_cycles, 1, routine.latest_every(1, 1, routine.latest))[
             self._ahead
@@ -76,10 +83,12 @@ class Features:
         ]
         self.attributes += [
             (RECENT_LEVEL, recent.mean(axis=1)),
+            (USUAL_LEVEL, self.usual.mean(axis=1)),
+        ]
+        self.departures += [
             (RECENT_LEVEL, recent[:, -1]),
             (RECENT_LEVEL, unusual[:, -hour:].mean(axis=1)),
             (RECENT_LEVEL, (fast[ahead] - self.usual).mean(axis=1)),
-            (USUAL_LEVEL, self.usual.mean(axis=1)),
             (USUAL_LEVEL, (seasonal[ahead] - self.usual).mean(axis=1)),
         ]
         if self._horizon.cycle > 1:
@@ -90,7 +99,7 @@ class Features:
                 recent.min(axis=1) - routine.usual[before].min(axis=1),
                 uniform_filter1d(self.usual, 3 * hour, axis=1, mode="nearest") - self.usual,
             ]
-            self.attributes.append((RECENT_LEVEL, unusual.mean(axis=1)))
+            self.departures.append((RECENT_LEVEL, unusual.mean(axis=1)))
         else:
             self.plain.append((recent - last_season[before])[:, -1])
 
@@ -149,7 +158,7 @@ class Features:
             ]
             parts = np.array_split(path, min(3 if each.category is None else 1, path.shape[1]), axis=1)
             self.attributes += [(each.column, part.mean(axis=1)) for part in parts]
-            self.attributes += [
+            self.departures += [
                 (each.column, unusual[part][..., 0].mean(axis=1)) for part in (self._before, ahead)
             ]
 

@@ -152,7 +152,10 @@ class Forecaster:
         track, notes = with_future(model.with_earlier_rows(given) if model else given, future, origin, task)
         if model is None or model.until > origin:
             if model is not None:
-                message = f"The model has learned rows after this origin, so {target!r} was fitted again without them."
+                message = (
+                    "The model has learned rows after this origin, "
+                    f"so {target!r} was fitted again without them."
+                )
                 notes.append(Note("refitted", model.until - origin, message))
             model = SeriesModel(track, target, task)
         outlook = issue(model, series, track, origin, changes)
@@ -234,7 +237,7 @@ class Forecaster:
         return done, failures
 
     def _check_settings(self) -> None:
-        for member in self.members or [None]:
+        for member in self.members or [""]:
             check_choice("--members", member, MEMBERS)
         roles = [*(self.targets or []), *self.known, *(self.past or [])]
         if twice := {name for name in roles if roles.count(name) > 1}:
@@ -243,7 +246,8 @@ class Forecaster:
             )
         if len(self.known) > MOST_KNOWN_COLUMNS or len(self.calendar.events) > MOST_EVENT_KINDS:
             raise CasecastError(
-                f"The limits are {MOST_KNOWN_COLUMNS} known columns and {MOST_EVENT_KINDS} kinds of event; keep the weightiest."
+                f"The limits are {MOST_KNOWN_COLUMNS} known columns and {MOST_EVENT_KINDS} kinds of "
+                "event; keep the weightiest."
             )
         if self.n_jobs < -1 or self.n_jobs == 0 or not 0 <= self.seed < 2**31:
             raise CasecastError(

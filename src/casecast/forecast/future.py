@@ -62,8 +62,12 @@ def _check_known(
         if (gaps.all() and not outage) or (~has_row).sum() > max(_MOST_UNREACHED * len(positions), 1):
             raise CasecastError(
                 f"The known column {name!r} has no value for {when}, and lacks {count:,} of the horizon's "
-                f"{len(positions):,}; supply them with --future or in rows at the file's end, or leave it out of --known."
+                f"{len(positions):,}; supply them with --future or in rows at the file's end, "
+                "or leave it out of --known."
             )
-        message = f"{name!r} lacks {counted(count, 'future value')}, first at {when}; filled from nearby or earlier ones."
+        message = (
+            f"{name!r} lacks {counted(count, 'future value')}, first at {when}; "
+            "filled from nearby or earlier ones."
+        )
         notes.append(Note("known_missing", count, message))
     return notes

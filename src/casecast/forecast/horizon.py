@@ -70,7 +70,7 @@ class Horizon:
 
     @property
     def block_centres(self) -> Floats:
-        return (self.block_starts + np.append(self.block_starts[1:], self.steps) - 1) / 2
+        return np.asarray((self.block_starts + np.append(self.block_starts[1:], self.steps) - 1) / 2)
 
     def steps_from(self, origin: int, grid: Grid) -> int:
         if not self.whole_days or grid.on_wall or grid.zone is None:

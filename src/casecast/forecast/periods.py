@@ -1,5 +1,6 @@
 """Totals, peaks and chances over stretches of the horizon, read from whole paths."""
 
+from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
@@ -10,7 +11,7 @@ from casecast.errors import CasecastError
 from casecast.forecast.outlook import Outlook
 from casecast.tables.spans import DAY, SpanLike, count_steps
 
-MEASURES = {"mean": np.mean, "total": np.sum, "peak": np.max}
+MEASURES: dict[str, Callable[..., Any]] = {"mean": np.mean, "total": np.sum, "peak": np.max}
 
 
 def periods(outlook: Outlook, over: SpanLike | None = None) -> list[slice]:

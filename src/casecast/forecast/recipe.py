@@ -38,7 +38,7 @@ class Scale:
 
     def undo(self, standard: Floats) -> Floats:
         plain = standard.astype(float) * self.spread + self.centre
-        return plain if self.shift is None else np.exp(np.minimum(plain, 300)) - self.shift
+        return np.asarray(plain if self.shift is None else np.exp(np.minimum(plain, 300)) - self.shift)
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ class Recipe:
 
 
 def is_never_negative(values: Floats) -> bool:
-    """A concentration stays one even if sensor noise dips below zero; a net load or a temperature does not."""
+    """True of a concentration, even if sensor noise dips below zero; not of a net load."""
     if values.min() >= 0:
         return True
     small = values.min() > -0.15 * np.quantile(values, 0.999)

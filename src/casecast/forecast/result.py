@@ -74,7 +74,7 @@ class Forecast:
 
     @cached_property
     def periods(self) -> pd.DataFrame:
-        """For each day, or else the whole horizon: the mean, total and peak with 80% bands, and the peak's time."""
+        """For each day, or else the whole horizon: mean, total and peak with 80% bands, and when it peaks."""
         return self._by_row(lambda outlook: [summary(outlook, period) for period in periods(outlook)])
 
     @cached_property

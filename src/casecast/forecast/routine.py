@@ -87,7 +87,7 @@ class Routine:
 
     def _mean(self, weights: Floats) -> Floats:
         mean = np.einsum("ijk,ijk->ij", weights, self._values)
-        return np.where(self._usable.any(axis=-1), mean, self.latest.astype(np.float32))
+        return np.asarray(np.where(self._usable.any(axis=-1), mean, self.latest.astype(np.float32)))
 
 
 def _median_of_first(values: Floats, usable: Bools, count: int, otherwise: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Other values for the known columns: the user's what-if, and the usual ones that effects are measured from."""
+"""Other values for the known columns: the user's what-if, and the usual ones behind the effects."""
 
 import re
 from collections.abc import Mapping

@@ -25,7 +25,7 @@ class LeaveOneOut:
         for target in self.targets.T[:, :, None]:
             intercept = (inverse * self.ones * target).sum(axis=0) / norm
             total += (((self.vectors @ (inverse * target) - ones * intercept) / diagonal) ** 2).mean(axis=0)
-        return total / self.targets.shape[1]
+        return np.asarray(total / self.targets.shape[1])
 
 
 def tune(

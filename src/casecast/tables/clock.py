@@ -52,7 +52,9 @@ def place(stamps: Stamps, series: Ints, filled: Bools, zones: list[str], step: S
 def _starts(ends: Ints, step: Span) -> Ints:
     if not step.months:
         # A day's total that is stamped 23:59, or a minute's that is stamped :59, ends a moment later.
-        return ends - step.seconds + np.where(ends % DAY >= DAY - 60, -ends % DAY, 0) * (step.seconds > 60)
+        return np.asarray(
+            ends - step.seconds + np.where(ends % DAY >= DAY - 60, -ends % DAY, 0) * (step.seconds > 60)
+        )
     months = Grid(Span(months=1), on_wall=True)
     return months.wall(months.positions(ends - 1) - (step.months - 1))
 
@@ -71,12 +73,12 @@ def _on_wall(wall: Ints, series: Ints, zone: str, step: Span) -> Placing:
 
 
 def _is_second_pass(wall: Ints, series: Ints) -> Bools:
-    """In the hour that the clock repeats: a time's second row, or its only row once the clock has gone back."""
+    """In the repeated hour: a time's second row, or its only row once the clock has gone back."""
     rows = pd.DataFrame({"series": series, "day": wall // DAY, "wall": wall})
     same_time = rows.groupby(["series", "wall"])["wall"]
     went_back = rows.groupby(["series", "day"])["wall"].diff() < 0
     after = went_back.groupby([rows["series"], rows["day"]]).cummax()
-    return np.where(same_time.transform("size") > 1, same_time.cumcount() % 2 == 1, after)
+    return np.asarray(np.where(same_time.transform("size") > 1, same_time.cumcount() % 2 == 1, after))
 
 
 def _contradictions(placing: Placing, series: Ints, filled: Bools) -> tuple[int, int]:

@@ -12,11 +12,15 @@ from casecast.errors import CasecastError
 
 ORDERS = ("ymd", "dmy", "mdy")
 # English, German, French, Spanish, Italian, Dutch and Portuguese, by their first letters.
-_MONTH_STEMS = ["jan|ene|gen", "feb|fev", "mar|mrz|maa|mrt|mae", "apr|avr|abr", "may|mai|mag|mei", "jun|juin|giu", "jul|juil|lug", "aug|aou|ago", "sep|set", "oct|okt|ott|out", "nov", "dec|dez|dic"]
+_MONTH_STEMS = (
+    "jan|ene|gen feb|fev mar|mrz|maa|mrt|mae apr|avr|abr may|mai|mag|mei jun|juin|giu jul|juil|lug "
+    "aug|aou|ago sep|set oct|okt|ott|out nov dec|dez|dic"
+).split()
 _NAMED_MONTH = r"[^\W\d_]{3,10}\.?"
 _DATE = re.compile(
     rf"(\d{{1,2}}:\d\d\S*( [ap]m)?,? +)?([^\W\d_]{{2,10}}\.?,? +)?"
-    rf"(\d{{1,4}}(?P<mark>[-/. ]) ?\d{{1,2}}(?P=mark) ?\d{{1,4}}(?![,\d])|\d{{4}}[-/M]\d\d?$|\d\d?[-/]\d{{4}}$"
+    rf"(\d{{1,4}}(?P<mark>[-/. ]) ?\d{{1,2}}(?P=mark) ?\d{{1,4}}(?![,\d])"
+    rf"|\d{{4}}[-/M]\d\d?$|\d\d?[-/]\d{{4}}$"
     rf"|\d{{4}}年|(19|20)\d{{6}}[T ]\d\d"
     rf"|(?P<named>(\d{{1,4}}(st|nd|rd|th)?[-/. ]*(de )?)?{_NAMED_MONTH}[-/., ]*(de )?\d{{1,4}}))",
     re.IGNORECASE,

@@ -40,7 +40,7 @@ class Grid:
         seconds = to_wall(instants, self.zone) if self.on_wall else instants
         if self.step.months:
             months = seconds.astype("datetime64[s]").astype("datetime64[M]").astype("int64")
-            return (months - self.phase) // self.step.months
+            return np.asarray((months - self.phase) // self.step.months)
         return (seconds + (self.step.seconds // 2 * nearest - self.phase)) // self.step.seconds
 
     def instants(self, positions: Ints) -> Ints:

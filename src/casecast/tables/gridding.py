@@ -129,7 +129,7 @@ def _counters(timed: Timed, target: str, rows: Rows, told: bool | None) -> dict[
         return {}
     order = np.argsort(timed.series.astype("int64") * 2**36 + timed.instants, kind="stable")
     parts = np.split(order, np.cumsum(np.bincount(timed.series, minlength=len(rows.series_values)))[:-1])
-    counters = {}
+    counters: dict[str, Ints] = {}
     for name, part in zip(rows.series_values, parts, strict=True):
         label = f"{target!r} of {name}" if rows.series_column else repr(target)
         if told or is_counter(timed.columns[target][part], timed.spacing.step, label):

@@ -84,7 +84,8 @@ def _findings(values: Floats, start: int, readings: Readings) -> list[tuple[str,
             (
                 "stuck",
                 count,
-                f"repeats one value in {counted(len(starts), 'long run')}, lately {last}; the meter may be stuck",
+                f"repeats one value in {counted(len(starts), 'long run')}, lately {last}; "
+                "the meter may be stuck",
             )
         )
     if count := dead_steps(values, step):

@@ -14,8 +14,9 @@ from casecast.notes import Note, counted, quoted
 from casecast.tables.table import Table, as_text, matches
 
 MISSING_WORDS = frozenset(
-    ["-", "--", "---", "–", "—", ".", "..", "?", "*", "x", "na", "n/a", "n.a.", "#n/a", "#na", "nd", "n.d.", "n/d", "n/e", "nan", "null", "none", "nil", "missing", "invalid", "nodata", "nodata!", "#value!", "#div/0!", "#ref!", "#num!"]
-) | {"no data", "no data!", "not available"}
+    "-|--|---|–|—|.|..|?|*|x|na|n/a|n.a.|#n/a|#na|nd|n.d.|n/d|n/e|nan|null|none|nil|missing|invalid|no data|"
+    "no data!|nodata|nodata!|not available|#value!|#div/0!|#ref!|#num!".split("|")
+)
 MISSING_CODES = np.array(
     [-99999, -9999.9, -9999, -999.99, -999.9, -999, -200, -99.9, -99, 999, 999.9, 9999, 9999.9, 99999]
 )

@@ -84,7 +84,9 @@ class Readings:
     def as_typed(self, column: str, values: Floats) -> np.ndarray:
         if column not in self.labels:
             return values
-        return np.array([*self.labels[column], None], object)[np.nan_to_num(values, nan=-1).astype(int)]
+        return np.asarray(
+            np.array([*self.labels[column], None], object)[np.nan_to_num(values, nan=-1).astype(int)]
+        )
 
     def before(self, origin: int) -> "Readings":
         return replace(self, tracks={name: track.before(origin) for name, track in self.tracks.items()})

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -68,8 +69,8 @@ def read_rows(table: Table, wanted: Wanted, options: ReadingOptions) -> Rows:
     rows_have_targets = wanted.targets is None or bool(wanted.targets)
     if rows_have_targets:
         table = unfold_days(table, list(wanted.targets or []), {*filters, series or ""})
-    for name, values in filters.items():
-        table.cells = table.cells[_equals_any(table.cells[name], values)]
+    for name, allowed in filters.items():
+        table.cells = table.cells[_equals_any(table.cells[name], allowed)]
     asked = {name: find_name(name, table.cells.columns) for name in [*(wanted.targets or []), *wanted.named]}
     if series in asked.values():
         if options.series:
@@ -90,7 +91,9 @@ def read_rows(table: Table, wanted: Wanted, options: ReadingOptions) -> Rows:
             if name not in taken and not tells_time(table.cells[name])
         }
 
-    reader, columns, labels = NumberReader(table, options.decimal), {}, {}
+    reader = NumberReader(table, options.decimal)
+    columns: dict[str, Floats] = {}
+    labels: dict[str, list[str]] = {}
     for name, source in (asked | others | asked).items():
         required = name in (wanted.targets or [])
         values = (
@@ -131,7 +134,8 @@ def _without_timeless_rows(
         text = " ".join(cell_text(cell) for cell in cells.dropna())
         if text[:1].isdigit() or timeless.all():
             raise CasecastError(
-                f"Row {number} has {text[:60]!r} in {quoted(time_columns)}, which is no valid time; correct it, "
+                f"Row {number} has {text[:60]!r} in {quoted(time_columns)}, which is no valid time; "
+                "correct it, "
                 "or give --date-order if day and month were swapped."
             )
     if timeless.all():
@@ -139,7 +143,9 @@ def _without_timeless_rows(
     message = f"Skipped {counted(len(rows), 'row')} without a time, first row {rows.index[0]}."
     table.notes.append(Note("rows_without_time", len(rows), message))
     table.cells = table.cells[~timeless]
-    arrays = {name: value[~timeless] for name, value in vars(stamps).items() if isinstance(value, np.ndarray)}
+    arrays: dict[str, Any] = {
+        name: value[~timeless] for name, value in vars(stamps).items() if isinstance(value, np.ndarray)
+    }
     return replace(stamps, **arrays)
 
 

@@ -19,8 +19,10 @@ class Slots:
         lengths = np.maximum(stops + 1 - self.starts, 0)
         if lengths.max() > limits.SERIES_SLOTS or lengths.sum() * columns > limits.GRID_CELLS:
             raise CasecastError(
-                f"From {grid.label(positions.min())} to {grid.label(positions.max())} at {grid.step} the table "
-                f"has {lengths.sum():,} steps of {columns} columns, past the limit of {limits.SERIES_SLOTS:,} steps "
+                f"From {grid.label(positions.min())} to {grid.label(positions.max())} at {grid.step} "
+                "the table "
+                f"has {lengths.sum():,} steps of {columns} columns, "
+                f"past the limit of {limits.SERIES_SLOTS:,} steps "
                 f"a series or {limits.GRID_CELLS:,} cells; check those dates, or use a longer --every."
             )
         self.edges = np.concatenate([[0], np.cumsum(lengths)])
@@ -30,7 +32,9 @@ class Slots:
         self.shared = not self.in_order and bool(np.bincount(self.of_row).max() > 1)
 
     def positions(self) -> Ints:
-        return np.arange(self.size) + np.repeat(self.starts - self.edges[:-1], np.diff(self.edges))
+        return np.asarray(
+            np.arange(self.size) + np.repeat(self.starts - self.edges[:-1], np.diff(self.edges))
+        )
 
     def total(self, weights: Floats | Bools) -> Floats:
         return np.bincount(self.of_row, weights, self.size).astype(float)

@@ -49,7 +49,7 @@ def find_spacing(seconds: Ints, series: Ints) -> Spacing | None:
     if (np.abs(phases - np.median(phases)) <= near / 10).mean() >= 0.85:
         return Spacing(Span(near))
     # Wide enough that most intervals get a reading.
-    wide_enough = np.searchsorted(_ROUND_STEPS, max(0.9 * np.quantile(sample, 0.85), 60))
+    wide_enough = int(np.searchsorted(_ROUND_STEPS, max(0.9 * np.quantile(sample, 0.85), 60)))
     return Spacing(Span(int(_ROUND_STEPS[min(wide_enough, len(_ROUND_STEPS) - 1)])), regular=False)
 
 

@@ -103,7 +103,7 @@ def _from_datetimes(column: pd.Series) -> Stamps:
 
 
 def _seconds(times: np.ndarray) -> Floats:
-    per_second = np.timedelta64(1, "s") // np.timedelta64(1, np.datetime_data(times.dtype)[0])
+    per_second = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[np.datetime_data(times.dtype)[0]]
     return np.where(np.isnat(times), np.nan, np.round(times.view("int64") / per_second))
 
 

@@ -18,13 +18,15 @@ _PARTS = {
     "year": r"year|yr|yyyy|jahr|ann[ée]e|a[ñn]o|anno",
     "month": r"month|mo|mon|monat|mois|mes|mese",
     "day": r"day|dy|dd|tag|jour|d[ií]a|giorno",
-    "hour": r"(.* )?(hours?|hr|he|hh|stunde|heures?|hora|ora|uur)( ?(end|ending|beginning|start|of day))?( \(.*\))?"
+    "hour": r"(.* )?(hours?|hr|he|hh|stunde|heures?|hora|ora|uur)"
+    r"( ?(end|ending|beginning|start|of day))?( \(.*\))?"
     r"|(settlement ?|trading ?)?(period|interval)( ?(id|no\.?|number))?|time( of day)?|hhmm",
     "minute": r"minute|min|mn|minuto",
 }
 _TIME_NAME = re.compile(r"time|date|stamp|epoch|unix|zeit|datum|fecha|\b(ts|dt|ds|t|day|month|utc|tag)\b")
 _END_NAME = re.compile(
-    r"\b(end|ending|to|until|bis|ende|fin|hasta|stop)\b|end ?(time|date)|(time|date|hour|interval|period)end|^he$"
+    r"\b(end|ending|to|until|bis|ende|fin|hasta|stop)\b|end ?(time|date)"
+    r"|(time|date|hour|interval|period)end|^he$"
 )
 _END_TITLE = re.compile(
     r"(hour|period|interval|time)[- ]ending|end of (the |each )?(hour|period|interval)", re.IGNORECASE
@@ -197,7 +199,7 @@ def _from_slots(stamps: Stamps, slots: Floats) -> Floats:
         stamps.marks_end = marks_end(seconds)
         return seconds
     per_day = next(count for count in (24, 48, 96, 144, 288) if high <= count * 25 / 24)
-    seconds = slots * (DAY // per_day)
+    seconds = np.asarray(slots * (DAY // per_day))
     if low >= 1 and high >= per_day:
         stamps.marks_end = True
     stamps.since_midnight = seconds

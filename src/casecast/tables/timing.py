@@ -61,7 +61,9 @@ def put_in_time(rows: Rows, options: ReadingOptions, onto: Grid | None) -> Timed
 
 def _spacing(rows: Rows, onto: Grid | None) -> Spacing:
     wall, filled = rows.stamps.wall.astype("int64"), rows.filled
-    spacing = find_spacing(wall[filled], rows.series[filled]) or find_spacing(wall, rows.series)
+    # A column may be filled only in every second row; but a few readings cannot prove that.
+    telling = filled if filled.sum() >= 24 else slice(None)
+    spacing = find_spacing(wall[telling], rows.series[telling]) or find_spacing(wall, rows.series)
     if onto:
         return spacing or Spacing(onto.step)
     if not filled.any():
@@ -93,7 +95,8 @@ def _note_impossible(rows: Rows, placing: Placing, filled: Bools) -> None:
     if placing.zone is None:
         raise CasecastError(f"Row {lost[0]} is in a day of 25 hours; name the site's zone with --timezone.")
     message = (
-        f"Left out {counted(len(lost), 'reading')} at a time that never existed in {placing.zone}, first in row "
+        f"Left out {counted(len(lost), 'reading')} at a time that never existed in {placing.zone}, "
+        "first in row "
         f"{lost[0]}; if the logger ignores summer time, give its fixed offset, as in --timezone UTC+01:00."
     )
     rows.notes.append(Note("impossible_time", len(lost), message))

@@ -54,8 +54,9 @@ class CableMember:
         assert self.model is not None
         found = self.model.retrieve(case.attributes[:1])
         cases = found.cases[0][found.cases[0] >= 0][:_SHOWN]
-        gaps = (self.model.points_[cases] - self.model._points(case.attributes[:1]))[:, :-1] ** 2
-        names, weights = np.array(case.attribute_names), self.model.weights_
+        plain = slice(case.plain_attributes)
+        gaps = (self.model.points_[cases] - self.model._points(case.attributes[:1]))[:, plain] ** 2
+        names, weights = np.array(case.attribute_names[plain]), self.model.weights_[plain]
         aspects = sorted(dict.fromkeys(case.attribute_names), key=lambda name: -weights[names == name].sum())
         distance = [gaps[:, names == name].sum(axis=1) / weights[names == name].sum() for name in aspects]
         return Likeness(self.origins[cases], found.similarity[0, : len(cases)], aspects, np.sqrt(distance).T)

@@ -53,7 +53,7 @@ class TreesMember:
         if self._booster is None:
             self._booster = lightgbm.Booster(model_str=self.trees)
         corrections = self._booster.predict(_inputs(cases, linear).reshape(linear.size, -1), num_threads=1)
-        return linear + np.asarray(corrections).reshape(linear.shape)
+        return np.asarray(linear + np.asarray(corrections).reshape(linear.shape))
 
     def _train(self) -> None:
         self.rows = [rows := np.concatenate(self.rows)[-_MOST_ROWS:]]
