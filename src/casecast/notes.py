@@ -32,3 +32,7 @@ def figure(value: float) -> str:
     if value != value:
         return "n/a"
     return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value + 0.0:.3g}"
+
+
+def share(value: float, digits: int = 0) -> str:
+    return f"{value:.{digits}%}" if value == value else "n/a"

@@ -67,4 +67,4 @@ def test_precedents_are_real_days_of_the_same_kind(case):
         np.testing.assert_array_equal(row.followed, load[row.origin :][:24])
     assert precedents["alike"].str.contains("temp").any()
     assert precedents["cable_weight"].iloc[0] == result.weights["cable"].item()
-    assert result.weights[["cable", "lssvr", "ridge", "trees"]].sum(axis=1).item() == pytest.approx(1)
+    assert result.weights.sum(axis=1, numeric_only=True).item() == pytest.approx(1)

@@ -66,7 +66,7 @@ def test_a_file_is_read_by_its_content_whatever_its_name(write, content):
 def test_a_workbook_with_dates_and_times_of_day_up_to_24(write):
     times = [*(dt.time(hour) for hour in range(1, 24)), dt.timedelta(hours=24)]
     rows = [["Date", "Time", "kWh"], *([DAY.date(), time, n] for n, time in enumerate(times))]
-    frame = read_series(write(workbook({"a": rows}))).frame
+    frame = read_series(write(workbook({"a": rows})), counter=False).frame
     assert list(frame["time"].dt.hour) == list(frame["kWh"]) == list(range(24))
 
 
@@ -137,7 +137,7 @@ def test_a_row_per_day(write, labels):
         ",".join(map(str, [f"2024-03-0{day + 1}", *range(day * count, (day + 1) * count), 5000]))
         for day in range(2)
     ]
-    frame = read_series(write([",".join(["Date", *labels, "Total"]), *days]), "kwh").frame
+    frame = read_series(write([",".join(["Date", *labels, "Total"]), *days]), "kwh", counter=False).frame
     assert list(frame.columns) == ["time", "kwh"]  # the day's total would give each hour's future away
     assert list(frame["kwh"]) == list(range(2 * count))
     assert list(frame["time"]) == list(pd.date_range("2024-03-01", "2024-03-03", periods=2 * count + 1)[:-1])
@@ -146,13 +146,13 @@ def test_a_row_per_day(write, labels):
 def test_long_format_asks_how_to_tell_the_rows_apart(write):
     lines = [
         f"2024-03-01 0{hour}:00,{kind},{hour + add}"
-        for hour in range(6)
+        for hour in range(5)
         for kind, add in [("pm25", 0), ("no2", 10)]
     ]
     path = write(["time,parameter,value", *lines])
     with pytest.raises(CasecastError, match=r"--series 'parameter'.*--where 'parameter=pm25'"):
         read_series(path)
-    assert list(read_series(path, where={"Parameter": "NO2"}).frame["value"]) == list(range(10, 16))
+    assert list(read_series(path, where={"Parameter": "NO2"}).frame["value"]) == list(range(10, 15))
     assert read_series(path, series="parameter").frame.groupby("parameter")["value"].min().to_dict() == {
         "no2": 10,
         "pm25": 0,

@@ -8,7 +8,7 @@ from typer import Option
 
 from casecast.cli.options import File, Json, Modelling, Reading, Report
 from casecast.cli.terminal import print_table, printable, progress, say, say_notes
-from casecast.notes import figure
+from casecast.notes import figure, share
 from casecast.output import check_outputs
 
 if TYPE_CHECKING:
@@ -75,13 +75,13 @@ def backtest(
 
 def _print(result: "Backtest") -> None:
     summary = result.summary
-    print(f"{summary['origins']} origins; quantile loss {summary['quantile_loss']:.4g}.")
+    print(f"{summary['origins']} origins; quantile loss {figure(summary['quantile_loss'])}.")
     for sentence in result.verdict:
         print(printable(sentence))
     print_table(
         ["forecast", "mean error", "of the mean", "peak error"],
         (
-            [row.contender, figure(row.mae), f"{row.relative_error:.1%}", figure(row.peak_error)]
+            [row.contender, figure(row.mae), share(row.relative_error, 1), figure(row.peak_error)]
             for row in result.scores.itertuples()
         ),
     )

@@ -12,6 +12,7 @@ from typer import Option
 from casecast.cli.options import File, Json, Modelling, Reading, Report
 from casecast.cli.terminal import progress, say, say_notes
 from casecast.errors import CasecastError
+from casecast.notes import quoted
 from casecast.output import check_outputs
 
 if TYPE_CHECKING:
@@ -71,6 +72,11 @@ def forecast(
             )
             readings = forecaster.conformed(file)
             forecaster.update(readings, progress=advance)
+        if ahead and not forecaster.known:
+            raise CasecastError(
+                f"No column of {future} ({quoted(ahead.cells.columns)}) is a known column; "
+                "name them as the history does, and give --future when fitting too."
+            )
         result = forecaster.predict(readings, ahead, what_if=changes)
 
     if output:

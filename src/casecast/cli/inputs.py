@@ -55,7 +55,7 @@ def column_names(texts: Iterable[str] | None, table: Table) -> list[str]:
 
 def read_file(file: Path, reading: Reading, named: Iterable[str] = ()) -> tuple[Table, Readings]:
     options = reading_options(reading)
-    table = open_table(file, options.sheet, reading.target or ())
+    table = open_table(file, options, reading.target or ())
     return table, to_readings(
         table, Wanted(column_names(reading.target, table) or None, column_names(named, table)), options
     )

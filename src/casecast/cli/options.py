@@ -35,6 +35,7 @@ class Reading:
         list[str] | None, Option(metavar="COL=VALUE", help="Keep only these rows; may repeat.")
     ] = None
     sheet: Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet.")] = None
+    header_row: Annotated[int | None, Option(metavar="N", help="The row that names the columns.")] = None
     timezone: Annotated[
         str | None, Option(metavar="ZONE", help="The site's zone, such as Europe/Berlin.")
     ] = None

@@ -28,10 +28,10 @@ class Standard:
     fine_quantiles: Floats  # one for each path
     past: Floats  # (case, lead)
 
-    def paths(self, steps: int, seed: int) -> Floats:
+    def paths(self, leads: Ints, seed: int) -> Floats:
         """(path, lead). Each follows one past error's course; at every lead they have the quantiles."""
         random = np.random.default_rng(seed)
-        past = self.past[:, np.minimum(np.arange(steps), self.past.shape[1] - 1)]
+        past = self.past[:, np.minimum(leads, self.past.shape[1] - 1)]
         other = past[random.integers(len(past), size=PATHS)] * random.choice([-1, 1], (PATHS, 1))
         # The fewer the past errors, the less they are trusted to show every course.
         blend = max(0.3, 3 / np.sqrt(len(past)))

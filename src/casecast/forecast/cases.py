@@ -29,7 +29,12 @@ class Cases:
     inputs: Floats
     attributes: Floats
     usual: Floats
+    detail: Floats  # what the same weekday adds to the usual within blocks, which members cannot see
     naive: Floats
+    last_cycle: Floats
+    latest: Floats  # (case, 1)
+    upset: Floats  # how far the last cycle lay from its routine
+    change: Floats  # and from the cycle before it
     outcome: Floats
     departure: Floats  # the outcome less the usual, by block: what members predict
     unrest: Floats
@@ -76,7 +81,12 @@ def _build(track: Track, recipe: Recipe, task: Task, origins: Ints, until: int, 
         inputs=features.stacked(),
         attributes=np.column_stack([values for _, values in attributes]),
         usual=features.usual,
+        detail=features.seasonal - horizon.to_leads(horizon.to_blocks(features.seasonal)),
         naive=features.naive,
+        last_cycle=features.last_cycle,
+        latest=routine.latest,
+        upset=features.upset,
+        change=features.change,
         outcome=outcome,
         departure=horizon.to_blocks(outcome - features.usual),
         unrest=horizon.to_blocks(features.unrest),

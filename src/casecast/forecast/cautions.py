@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from casecast.forecast.ensemble import NAIVE, cases_needed
+from casecast.forecast.ensemble import cases_needed
 from casecast.forecast.outlook import Outlook
 from casecast.forecast.scenarios import Change, changed
 from casecast.forecast.series_model import SeriesModel, rows_needed
@@ -19,14 +19,20 @@ def cautions(outlook: Outlook, model: SeriesModel, given: Track, changes: list[C
     """`given` is the track as the user supplied it, with any rows after the origin."""
     task, target, origin = outlook.task, outlook.target, outlook.origin
     notes = _staleness(outlook, given)
-    if not outlook.weights:
+    if not outlook.members:
         found = int(np.isfinite(model.history.columns[target]).sum())
         needed = rows_needed(task, cases_needed(task.horizon))
         message = (
-            f"{target!r} has a simple forecast ({NAIVE}): the full one needs {needed:,} rows, "
+            f"{target!r} has a simple forecast ({next(iter(outlook.weights))}): "
+            f"the full one needs {needed:,} rows, "
             f"and found {found:,}."
         )
         notes.append(Note(SIMPLE_FORECAST, found, message))
+    if count := task.horizon.steps_from(origin, task.grid) - len(outlook.leads):
+        message = (
+            f"Left out {counted(count, 'step')} at times of the week when {target!r} never has a reading."
+        )
+        notes.append(Note("unobserved_times", count, message))
     for column in task.past:
         if count := int(np.isfinite(given.window(column, origin, origin + task.horizon.reach)).sum()):
             message = (
@@ -62,10 +68,17 @@ def _staleness(outlook: Outlook, given: Track) -> list[Note]:
 def _novelty(column: str, track: Track, span: tuple[int, int], model: SeriesModel, when: str) -> list[Note]:
     values, learned = track.window(column, *span), model.history.before(span[0]).columns[column]
     if column in model.task.labels:
-        new = [code for code in np.unique(values[~np.isnan(values)]) if not (learned == code).any()]
+        used = {each.category for each in model.recipe.known if each.column == column}
+        new = [code for code in np.unique(values[~np.isnan(values)]) if code not in used]
         names = quoted(model.task.labels[column][int(code)] for code in new)
         return (
-            [Note("unseen_category", len(new), f"{column!r} is {names} {when}, never seen in training.")]
+            [
+                Note(
+                    "unseen_category",
+                    len(new),
+                    f"{column!r} is {names} {when}, which training saw never or too rarely to learn.",
+                )
+            ]
             if new
             else []
         )

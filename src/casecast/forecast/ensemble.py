@@ -4,11 +4,11 @@ Every case is forecast before any member learns it. Those forecasts alone give t
 and the bands, so fitting and updating are the same walk.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from casecast.arrays import Floats
+from casecast.arrays import Floats, present_mean
 from casecast.forecast.calibration import Calibration
 from casecast.forecast.cases import Cases
 from casecast.forecast.combination import least_error_weights
@@ -17,8 +17,9 @@ from casecast.forecast.ledger import KEPT_CASES, Ledger
 from casecast.forecast.members import MEMBERS, Member
 from casecast.forecast.members.ridge import RidgeMember
 from casecast.forecast.task import Task
+from casecast.forecast.upheaval import Normaliser
 
-NAIVE = "seasonal naive"
+NAIVE, PERSISTENCE = "seasonal naive", "persistence"
 _FIRST_CASES = 12
 _WEIGHING_CASES = 200
 
@@ -33,34 +34,44 @@ class Issued:
     """Forecasts in standard units."""
 
     centre: Floats  # (case, lead)
-    departures: Floats  # (case, block, member)
+    votes: Floats  # (case, lead, voter)
     situation: Floats
+    upheaval: Floats  # (case, 1)
 
 
 class Ensemble:
-    """With too few cases it has no members, and issues seasonal naive."""
+    """The voters are the members and, beside the full set, the two simple forecasts as a safeguard.
+
+    With too few cases there are no members, and the better simple forecast is the only voter.
+    """
 
     def __init__(self, cases: Cases, task: Task) -> None:
         horizon = self.horizon = task.horizon
-        inputs = cases.inputs.reshape(-1, cases.inputs.shape[-1])
-        self.centre, spread = inputs.mean(axis=0), inputs.std(axis=0)
-        self.spread = np.where(spread > 1e-6, spread + 0.005, 1)
         enough = len(cases) >= cases_needed(horizon)
+        self.normaliser = Normaliser(cases)
         self.members: dict[str, Member] = {name: MEMBERS[name](task) for name in task.members if enough}
-        self.weights: Floats = np.full(len(self.members), 1 / max(len(self.members), 1))
         # Other members lean on ridge even when it has no vote.
         self.own_ridge = None if "ridge" in self.members or not enough else RidgeMember(task)
+        simple = _simple_forecasts(cases)
+        if enough:
+            self.voters = [*self.members, *(simple if self.members.keys() == MEMBERS.keys() else [])]
+        else:
+            errors = {name: present_mean(np.abs(each - cases.outcome)) for name, each in simple.items()}
+            self.voters = [PERSISTENCE if errors[PERSISTENCE] < 0.8 * errors[NAIVE] else NAIVE]
+        weights = np.array([name in self.members or not enough for name in self.voters])
+        self.weights: Floats = weights / weights.sum()
+        self.detail_sums = np.zeros(2)
         self.ledger: Ledger | None = None
         self.learned = 0
-        first = (
-            max(_FIRST_CASES + horizon.overlap - 1, len(cases) // 3, len(cases) - KEPT_CASES) if enough else 0
-        )
-        self.unlearned = self._standardised(cases[:first])
+        first = max(_FIRST_CASES + horizon.overlap - 1, len(cases) // 3, len(cases) - KEPT_CASES) * enough
+        self.unlearned = cases[:first]
+        self.upheavals = 0
         self.advance(cases[first:])
+        self.upheavals = 0  # from here on: cases that the settings were not chosen for
 
     def advance(self, cases: Cases) -> None:
         """Take cases whose outcomes have become known, in time order."""
-        cases = self._standardised(cases)
+        self.upheavals += int((self.normaliser.upheaval(cases) > 1).sum())
         while len(cases):
             # Old cases go in longer strides: what was learned within them matters little by now.
             stride = max(min(len(cases) // 4, (self.learned + len(self.unlearned)) // 6), 7)
@@ -75,23 +86,25 @@ class Ensemble:
         self.calibration = Calibration(self.ledger, self.horizon)
 
     def issue(self, cases: Cases, horizon: Horizon) -> Issued:
-        return self._issue(self._standardised(cases), horizon)
-
-    def _issue(self, cases: Cases, horizon: Horizon) -> Issued:
-        centre: Floats
+        upheaval = self.normaliser.upheaval(cases)[:, None]
+        forecasts = _simple_forecasts(cases)
+        disagreement: Floats = np.zeros(cases.departure.shape)
         if self.members:
-            linear = self._ridge.predict(cases)
-            departures = np.stack(
-                [member.predict(cases, linear) for member in self.members.values()], axis=-1
+            normal = self.normaliser(cases)
+            linear = self._ridge.predict(normal)
+            departures = np.stack([member.predict(normal, linear) for member in self.members.values()])
+            disagreement = departures.std(axis=0)
+            routine = cases.usual + cases.detail * self.detail_sums[0] / (self.detail_sums[1] + 1e-9)
+            forecasts |= dict(
+                zip(self.members, routine + upheaval * horizon.to_leads(departures), strict=True)
             )
-            combined = departures @ self.weights
-            centre = cases.usual + horizon.to_leads(combined)
-            disagreement = departures.std(axis=-1)
-        else:
-            centre, combined = cases.naive, horizon.to_blocks(cases.naive - cases.usual)
-            departures, disagreement = np.empty((*combined.shape, 0)), 0 * combined
-        signs = [cases.unrest, disagreement, np.abs(combined), cases.special, horizon.to_blocks(centre)]
-        return Issued(centre, departures, np.stack(signs, axis=-1))
+        votes = np.stack([forecasts[name] for name in self.voters], axis=-1)
+        centre = votes @ self.weights
+        if self.members:
+            centre += self.normaliser.trust_in_last_cycle(cases)[:, None] * (cases.last_cycle - centre)
+        level, departure = horizon.to_blocks(centre), np.abs(horizon.to_blocks(centre - cases.usual))
+        signs = [cases.unrest / upheaval, disagreement, departure / upheaval, cases.special, level / upheaval]
+        return Issued(centre, votes, np.stack(signs, axis=-1), upheaval)
 
     @property
     def _ridge(self) -> RidgeMember:
@@ -99,39 +112,37 @@ class Ensemble:
         assert isinstance(ridge, RidgeMember)
         return ridge
 
-    def _standardised(self, cases: Cases) -> Cases:
-        return replace(cases, inputs=np.clip((cases.inputs - self.centre) / self.spread, -15, 15))
-
     def _learn_up_to(self, origin: int) -> None:
         """Learn the cases whose outcome was complete at `origin`."""
-        count = int(np.searchsorted(self.unlearned.origins + self.horizon.reach, origin, side="right"))
-        cases, self.unlearned = self.unlearned[:count], self.unlearned[np.arange(count, len(self.unlearned))]
-        if not count or not self.members:
+        ready = self.unlearned.origins + self.horizon.reach <= origin
+        cases, self.unlearned = self.unlearned[ready], self.unlearned[~ready]
+        if not len(cases) or not self.members:
             return
-        ridge = self._ridge
+        present = ~np.isnan(cases.outcome)
+        detail = cases.detail[present]
+        self.detail_sums += detail @ (cases.outcome - cases.usual)[present], detail @ detail
+        cases, ridge = self.normaliser(cases), self._ridge
         linear = ridge.predict(cases)
-        is_first = ridge.slopes is None
         ridge.learn(cases, linear)
-        linear = ridge.predict(cases) if is_first else linear
+        linear = linear if self.learned else ridge.predict(cases)
         for member in self.members.values():
             if member is not ridge:
                 member.learn(cases, linear)
-        self.learned += count
+        self.learned += len(cases)
 
     def _record(self, cases: Cases) -> None:
-        issued = self._issue(cases, self.horizon)
-        errors = cases.departure[..., None] - issued.departures
+        issued = self.issue(cases, self.horizon)
+        errors = self.horizon.to_blocks(cases.outcome[..., None] - issued.votes) / issued.upheaval[..., None]
+        centre = issued.centre.astype(np.float32)
         rows = Ledger(
-            cases.origins,
-            errors,
-            issued.situation,
-            issued.centre.astype(np.float32),
-            cases.naive,
-            cases.outcome,
+            cases.origins, errors, issued.situation, issued.upheaval, centre, cases.naive, cases.outcome
         )
         self.ledger = rows if self.ledger is None else self.ledger.followed_by(rows)
-        if len(self.members) > 1:
-            recent = self.ledger.member_errors[-_WEIGHING_CASES:]
-            self.weights = least_error_weights(
-                recent.reshape(-1, len(self.members)), len(recent) / self.horizon.overlap
-            )
+        if len(self.voters) > 1:
+            recent = self.ledger.voter_errors[-_WEIGHING_CASES:]
+            independent = len(recent) / self.horizon.overlap
+            self.weights = least_error_weights(recent.reshape(-1, len(self.voters)), independent)
+
+
+def _simple_forecasts(cases: Cases) -> dict[str, Floats]:
+    return {NAIVE: cases.naive, PERSISTENCE: np.broadcast_to(cases.latest, cases.naive.shape)}

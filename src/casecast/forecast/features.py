@@ -36,9 +36,14 @@ class Features:
         self.attributes: list[tuple[str, Floats]] = []
         self.departures: list[tuple[str, Floats]] = []
         self.usual = routine.usual[self._ahead]
-        self.naive = routine.latest_every(recipe.naive_cycles, 1, routine.latest_every(1, 1, routine.latest))[
-            self._ahead
-        ]
+        self._day_before = routine.latest_every(1, 1, routine.latest)
+        self.naive = self._day_before[self._ahead]
+        if recipe.naive_cycles == horizon.season:
+            self.naive = routine.latest_every(horizon.season, 1, self._day_before)[self._ahead]
+        elif recipe.naive_cycles > horizon.season:
+            year_ago = window.year_ago[self._places]
+            self.naive = np.where(np.isnan(year_ago), self.naive, year_ago)
+            self.plain.append(self.naive - self.usual)
         self._add_history()
         self._add_calendar(recipe)
         self._add_known(recipe)
@@ -67,6 +72,9 @@ class Features:
 
         unusual = _carried_on(self._window.target[routine.places[before]] - routine.usual[before])
         recent = routine.usual[before] + unusual
+        self.seasonal, self.last_cycle = seasonal[ahead] - self.usual, recent[:, self._same_time]
+        self.upset = np.maximum(np.abs(unusual).mean(axis=1), self.unrest.mean(axis=1))
+        self.change = np.abs(recent - self._day_before[before]).mean(axis=1)
         off = self._window.off
         self.plain += [
             unusual[:, -1],

@@ -61,19 +61,20 @@ class Forecaster:
         country: str | None = None,
         events: Events | None = None,
         members: str | Sequence[str] | None = None,
-        n_jobs: int = 1,
-        seed: int = 0,
+        n_jobs: int | None = 1,
+        seed: int | None = 0,
     ) -> None:
         self.targets = None if target is None else as_names(target)
         self.known = [] if known is None else as_names(known)
         self.past = None if past is None else as_names(past)
         self.horizon, self.gap = _storable(horizon, "--horizon"), _storable(gap, "--gap")
-        self.reading = self._frame_reading = ReadingOptions(
+        self._frames_are_clean = False
+        self.reading = self._given_reading = ReadingOptions(
             time=time, series=series, timezone=timezone, counter=counter
         )
         self.calendar = Calendar.of(country, events)
         self.members = list(MEMBERS) if members is None else as_names(members)
-        self.n_jobs, self.seed = n_jobs, seed
+        self.n_jobs, self.seed = 1 if n_jobs is None else n_jobs, seed or 0
         self.task_: Task | None = None
         self.models_: dict[Key, SeriesModel] = {}
         self._check_settings()
@@ -86,12 +87,18 @@ class Forecaster:
         self.models_, _ = self._each(
             task, tracks, lambda key, track: SeriesModel(track, key[1], task), progress
         )
-        self.task_, self.reading = task, readings.options
+        # Later files may be too short to show whether they hold running totals.
+        totals = {name in track.known_from for track in readings.tracks.values() for name in task.targets}
+        counter = totals.pop() if len(totals) == 1 else None
+        self.task_, self.reading = task, replace(readings.options, counter=counter)
+        self._frames_are_clean = readings is history
         return self
 
     def update(self, history: Any, *, progress: Progress | None = None) -> Self:
         """Learn from the rows and series not yet seen. Rows already learned may be given again."""
         task = self.task
+        if getattr(history, "shape", [1])[0] == 0:
+            return self
 
         def learn(key: Key, track: Track) -> SeriesModel:
             return (
@@ -133,7 +140,7 @@ class Forecaster:
     def read(self, history: Any, also: Sequence[str] = ()) -> Readings:
         """The history as `fit` reads it."""
         wanted = Wanted(self.targets, [*self.known, *(self.past or []), *also], others=self.past is None)
-        return read_history(history, wanted, self._options_for(history))
+        return read_history(history, wanted, self._given_reading)
 
     def unfitted(self) -> "Forecaster":
         """A forecaster with the same settings that has learned nothing."""
@@ -172,15 +179,12 @@ class Forecaster:
         return conformed_history(history, self.task, self._options_for(history))
 
     def _options_for(self, data: Any) -> ReadingOptions:
-        """Later files are read as the first one was, but a frame with a `time` column is already clean."""
-        if "time" not in list(
-            data.column_names if isinstance(data, pa.Table) else getattr(data, "columns", ())
-        ):
+        """Later tables are read as the first one was, but the `frame` of a file is already clean."""
+        names = data.column_names if isinstance(data, pa.Table) else getattr(data, "columns", ())
+        if not (self._frames_are_clean and "time" in list(names)):
             return self.reading
-        counter = False if self.reading.counter is False else self._frame_reading.counter
-        return replace(
-            self._frame_reading, series=self.reading.series, timezone=self.reading.timezone, counter=counter
-        )
+        counter = None if self.reading.counter else self.reading.counter
+        return ReadingOptions(series=self.reading.series, timezone=self.reading.timezone, counter=counter)
 
     def _task_for(self, readings: Readings) -> Task:
         past = self.past

@@ -49,6 +49,8 @@ def _check_known(
     if future is not None:
         has_row |= (positions >= future.start) & (positions < future.stop)
     missing = {name: np.isnan(joined.columns[name][-len(positions) :]) for name in task.known}
+    just_as_many = future is not None and future.stop - future.start == len(positions)
+    wrong_dates = (~has_row).sum() > (0 if just_as_many else max(_MOST_UNREACHED * len(positions), 1))
     some_supplied = not all(gaps.all() for gaps in missing.values())
     notes = []
     for name, gaps in missing.items():
@@ -56,10 +58,11 @@ def _check_known(
             continue
         when = task.grid.label(positions[gaps.argmax()])
         # A sensor that is out, as against a column that was forgotten.
-        outage = np.isnan(joined.window(name, origin - 1, origin)[0]) or (
-            some_supplied and future and name in future.columns
+        was_out = np.isnan(joined.window(name, origin - 1, origin)[0])
+        outage = (
+            (was_out or some_supplied) and name in future.columns if future else was_out and some_supplied
         )
-        if (gaps.all() and not outage) or (~has_row).sum() > max(_MOST_UNREACHED * len(positions), 1):
+        if wrong_dates or (gaps.all() and not outage):
             raise CasecastError(
                 f"The known column {name!r} has no value for {when}, and lacks {count:,} of the horizon's "
                 f"{len(positions):,}; supply them with --future or in rows at the file's end, "

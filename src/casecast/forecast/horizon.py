@@ -55,7 +55,7 @@ class Horizon:
     @property
     def cycle(self) -> int:
         """The steps from one case to the next: a day's, or 1 for longer steps."""
-        return max(round(DAY / self.step.mean_seconds), 1)
+        return self.step.per_day
 
     @property
     def season(self) -> int:

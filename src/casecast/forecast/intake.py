@@ -7,6 +7,8 @@ import numpy as np
 
 from casecast.errors import CasecastError
 from casecast.forecast.task import Task
+from casecast.notes import Note, quoted
+from casecast.tables.grid import Grid
 from casecast.tables.options import ReadingOptions
 from casecast.tables.readings import Readings, Track
 from casecast.tables.rows import Wanted
@@ -14,7 +16,7 @@ from casecast.tables.series import as_table, to_readings
 from casecast.tables.table import match_name
 
 
-def read_history(data: Any, wanted: Wanted, options: ReadingOptions) -> Readings:
+def read_history(data: Any, wanted: Wanted, options: ReadingOptions, grid: Grid | None = None) -> Readings:
     """Readings that already hold the wanted columns are not read twice."""
     if isinstance(data, Readings):
         same_targets = wanted.targets is None or set(wanted.targets) == set(data.targets)
@@ -25,12 +27,14 @@ def read_history(data: Any, wanted: Wanted, options: ReadingOptions) -> Readings
         ):
             return data
         options = ReadingOptions(series=data.series_column, timezone=options.timezone, counter=False)
-    return to_readings(as_table(data, options, wanted), wanted, options)
+    table = as_table(data, options, wanted)
+    # A row or two cannot show their step.
+    return to_readings(table, wanted, options, grid if len(table.cells) < 3 and not options.every else None)
 
 
 def conformed_history(data: Any, task: Task, options: ReadingOptions) -> Readings:
     wanted = Wanted(task.targets, task.known, others=False, optional=task.past, text=list(task.labels))
-    readings = read_history(data, wanted, replace(options, timezone=task.grid.zone))
+    readings = read_history(data, wanted, replace(options, timezone=task.grid.zone), task.grid)
     given, fitted = readings.grid, task.grid
     if given.step != fitted.step:
         raise CasecastError(
@@ -52,7 +56,7 @@ def conformed_future(data: Any, task: Task, options: ReadingOptions) -> Readings
     """A table without the series column serves every series, as one weather forecast does."""
     if isinstance(data, Readings) and data.grid == task.grid:
         return recoded(data, task, [name for name in task.known if name in data.columns])
-    table = as_table(data, replace(options, sheet=None), Wanted(task.known))
+    table = as_table(data, ReadingOptions(), Wanted(task.known))
 
     def held(name: str | None) -> str | None:
         return match_name(name, table.cells.columns) if name else None
@@ -60,9 +64,15 @@ def conformed_future(data: Any, task: Task, options: ReadingOptions) -> Readings
     where = {name: values for name, values in options.where.items() if held(name)}
     options = replace(options, time=held(options.time), series=held(options.series), where=where)
     # Known values may also stand in the history's last rows, so none is required here.
-    wanted = Wanted([], others=False, optional=task.known, text=list(task.labels))
+    wanted = Wanted([], optional=task.known, text=list(task.labels))
     readings = to_readings(table, wanted, options, task.grid)
-    return recoded(readings, task, readings.columns)
+    if unused := [name for name in readings.columns if name not in {*task.known, *task.targets}]:
+        message = (
+            f"Did not use the future's {quoted(unused)}; "
+            f"only the known columns count ({quoted(task.known) or 'none'})."
+        )
+        readings.notes.append(Note("future_columns_unused", len(unused), message))
+    return recoded(readings, task, [name for name in task.known if name in readings.columns])
 
 
 def future_of(series: str, future: Readings | None) -> Track | None:

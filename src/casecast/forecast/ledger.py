@@ -14,8 +14,9 @@ class Ledger:
     """In standard units, one row a case, oldest first."""
 
     origins: Ints
-    member_errors: Floats  # (case, block, member)
+    voter_errors: Floats  # (case, block, voter)
     situation: Floats  # (case, block, sign of a hard day)
+    upheaval: Floats  # (case, 1): errors are divided by it
     issued: Floats  # (case, lead), like the two below
     naive: Floats
     outcome: Floats
@@ -25,7 +26,7 @@ class Ledger:
 
     @property
     def errors(self) -> Floats:
-        return self.outcome - self.issued
+        return (self.outcome - self.issued) / self.upheaval
 
     def followed_by(self, newer: "Ledger") -> "Ledger":
         pairs = zip(vars(self).values(), vars(newer).values(), strict=True)

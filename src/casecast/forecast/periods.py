@@ -16,7 +16,8 @@ MEASURES: dict[str, Callable[..., Any]] = {"mean": np.mean, "total": np.sum, "pe
 
 def periods(outlook: Outlook, over: SpanLike | None = None) -> list[slice]:
     """Whole stretches of `over` from the horizon's start. By default days, or else the whole horizon."""
-    grid, horizon, steps = outlook.task.grid, outlook.task.horizon, len(outlook.centre)
+    grid, horizon = outlook.task.grid, outlook.task.horizon
+    steps = horizon.steps_from(outlook.origin, grid)
     if over is None:
         length = min(horizon.cycle, horizon.steps) if horizon.cycle > 1 else horizon.steps
     else:
@@ -27,12 +28,15 @@ def periods(outlook: Outlook, over: SpanLike | None = None) -> list[slice]:
         )
     edges = np.arange(0, steps + 1, length)
     if horizon.whole_days and horizon.cycle > 1 and length * grid.step.seconds % DAY == 0:
-        wall = grid.wall(np.append(outlook.positions, outlook.positions[-1] + 1))
+        wall = grid.wall(outlook.origin + horizon.gap + np.arange(steps + 1))
         count = horizon.steps // length
         edges = np.searchsorted(
             np.maximum.accumulate(wall), wall[0] + np.arange(count + 1) * length * grid.step.seconds
         )
-    return [slice(int(start), int(stop)) for start, stop in pairwise(np.minimum(edges, steps))]
+    places = np.searchsorted(outlook.leads, edges).tolist()
+    return [slice(start, stop) for start, stop in pairwise(places) if start < stop] or [
+        slice(0, len(outlook.leads))
+    ]
 
 
 def measured(values: Floats, period: slice, of: str) -> Floats:

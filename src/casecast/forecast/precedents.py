@@ -29,8 +29,7 @@ def precedents_of(outlook: Outlook) -> list[Precedent]:
     for origin, similarity, distances in zip(
         likeness.origins.tolist(), likeness.similarity, likeness.distance, strict=True
     ):
-        start = origin + outlook.task.horizon.gap
-        followed = outlook.track.window(outlook.target, start, start + len(outlook.centre))
+        followed = outlook.following(outlook.track, outlook.target, origin)
         aspects = [
             (name, distance, _told(outlook, name, origin))
             for name, distance in zip(likeness.aspects, distances, strict=True)

@@ -1,17 +1,18 @@
 """How one series' columns become inputs, settled from the history at fit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from casecast.arrays import Bools, Floats, present_mean, ratio
+from casecast.forecast.horizon import Horizon
 from casecast.forecast.task import Task
-from casecast.tables.health import find_spikes, spike_limits
+from casecast.tables.health import spike_limits, without_spikes
 from casecast.tables.readings import Track
 from casecast.tables.spans import DAY
 
 _MOST_PAST_COLUMNS = 12
-_MOST_CATEGORIES = 8
+_MOST_CATEGORIES = 20
 _MOST_BENT_COLUMNS = 5
 _BENDS = (0.25, 0.5, 0.75, 0.92)
 
@@ -61,22 +62,22 @@ class Recipe:
     target: str
     scale: Scale
     floor: float  # no forecast goes below this
-    ceiling: float
     spike_limits: tuple[float, float]
     naive_cycles: int  # seasonal naive repeats the value this many cycles back
     known: list[Input]
     past: list[Input]
     days_off: list[str]  # known flags and events on which the series behaves as at a weekend
     has_seen_a_year: bool
+    ceiling: float = np.inf
 
     @classmethod
     def of(cls, track: Track, target: str, task: Task) -> "Recipe":
         """`track` ends at the origin."""
         horizon, values = task.horizon, track.columns[target]
         limits = spike_limits(values)
-        values = np.where(find_spikes(values, limits), np.nan, values)
+        values = without_spikes(values, limits, horizon.cycle)
         present = values[~np.isnan(values)]
-        positive = is_never_negative(present)
+        positive = is_never_negative(values, horizon.cycle)
         logarithmic = positive and _errors_grow_with_level(values, horizon.cycle)
         scale = Scale.of(present, logarithmic)
         others = [name for name in [*task.targets, *task.past] if name != target]
@@ -86,31 +87,36 @@ class Recipe:
             for place, name in enumerate(task.known)
             for each in _inputs(name, track, task, bent=place < _MOST_BENT_COLUMNS)
         ]
-        changes = {cycles: _mean_change(values, cycles * horizon.cycle) for cycles in (1, horizon.season)}
         return cls(
             target=target,
             scale=scale,
             floor=0.0 if positive else -np.inf,
-            # A logarithm turns a modest overshoot into an absurd one.
-            ceiling=4 * float(present.max()) if logarithmic else np.inf,
             spike_limits=limits,
-            naive_cycles=min(changes, key=changes.__getitem__),
+            naive_cycles=_naive_cycles(values, horizon),
             known=known,
             past=[each for name in others for each in _inputs(name, track, task)][:_MOST_PAST_COLUMNS],
             days_off=_days_off(track, scale.apply(values), task),
             has_seen_a_year=len(present) * horizon.step.mean_seconds >= 330 * DAY,
         )
 
+    def capped(self, track: Track) -> "Recipe":
+        """Undoing a logarithm would turn a modest overshoot into an absurd one."""
+        if self.scale.shift is None:
+            return self
+        return replace(self, ceiling=4 * float(np.nanmax(track.columns[self.target])))
+
     def in_units(self, standard: Floats) -> Floats:
         return np.clip(self.scale.undo(standard), self.floor, self.ceiling)
 
 
-def is_never_negative(values: Floats) -> bool:
+def is_never_negative(values: Floats, cycle: int) -> bool:
     """True of a concentration, even if sensor noise dips below zero; not of a net load."""
-    if values.min() >= 0:
+    present, below = values[~np.isnan(values)], values < 0
+    if not below.any():
         return True
-    small = values.min() > -0.15 * np.quantile(values, 0.999)
-    return bool(small and (values < 0).mean() < 0.05 and _skew(values) > 1)
+    small = present.min() > -0.15 * np.quantile(present, 0.999)
+    regular = any((below[lag:] & below[:-lag]).sum() > 0.5 * below.sum() for lag in (cycle, 7 * cycle))
+    return bool(small and not regular and below.sum() < 0.05 * len(present) and _skew(present) > 1)
 
 
 def trailing_mean(values: Floats, length: int) -> Floats:
@@ -129,6 +135,20 @@ def _skew(values: Floats) -> float:
 def _mean_change(values: Floats, lag: int) -> float:
     changes = np.abs(values[lag:] - values[:-lag])
     return float(np.nanmean(changes)) if np.isfinite(changes).sum() >= max(lag / 4, 1) else np.inf
+
+
+def _naive_cycles(values: Floats, horizon: Horizon) -> int:
+    """A cycle, a season or a year: whichever has repeated best, from as far back as the horizon needs."""
+    lengths = {
+        1,
+        horizon.season,
+        *([364] if horizon.step.mean_seconds <= DAY and horizon.overlap > 28 else []),
+    }
+
+    def error(cycles: int) -> float:
+        return _mean_change(values, cycles * -(-horizon.overlap // (2 * cycles)) * horizon.cycle)
+
+    return min(sorted(lengths), key=error)
 
 
 def _errors_grow_with_level(values: Floats, cycle: int) -> bool:

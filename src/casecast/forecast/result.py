@@ -4,13 +4,14 @@ import json
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from casecast.arrays import present_mean
-from casecast.errors import check_choice
+from casecast.errors import CasecastError, check_choice
 from casecast.forecast.calibration import LEVELS
 from casecast.forecast.cautions import SERIES_FAILED, SIMPLE_FORECAST
 from casecast.forecast.outlook import MEDIAN, Outlook
@@ -69,7 +70,7 @@ class Forecast:
 
     @cached_property
     def weights(self) -> pd.DataFrame:
-        """Each member's weight in the combination; none for a simple forecast."""
+        """The weight in the combination of each member and simple forecast."""
         return self._by_row(lambda outlook: [outlook.weights])
 
     @cached_property
@@ -117,6 +118,8 @@ class Forecast:
         Without `over`, a mean is of each step, and a total or peak is of each of `periods`.
         """
         check_choice("of", of, MEASURES)
+        if not isinstance(threshold, Real) or np.isnan(threshold):
+            raise CasecastError(f"The threshold {threshold!r} cannot be passed; give a number.")
 
         def rows(outlook: Outlook) -> list[dict[str, Any]]:
             stretches = periods(outlook, 1 if over is None and of == "mean" else over)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from numbers import Real
 
 import numpy as np
 
@@ -36,7 +37,7 @@ def read_changes(what_if: Mapping[str, str | float], task: Task) -> list[Change]
             raise CasecastError(
                 f"A what-if changes a known column, and {column!r} is not one; add it to --known."
             )
-        text = value.strip() if isinstance(value, str) else f"{value:+g}"
+        text = f"{value:+g}" if isinstance(value, Real) else str(value).strip()
         if column in task.labels:
             label = find_name(text, task.labels[column], f"{column!r} called")
             changes.append(Change(column, task.labels[column].index(label), False, label))

@@ -12,6 +12,7 @@ from casecast.tables.readings import Track
 
 _GROWTH_BEFORE_REFIT = 0.5
 _CYCLES_BEFORE_REFIT = 500
+_UPHEAVALS_BEFORE_REFIT = 10
 _MOST_CASES = 3650
 _MOST_CASE_BLOCKS = 45_000
 _MOST_CASE_STEPS = 1_000_000
@@ -27,7 +28,7 @@ class SeriesModel:
         self.target, self.task = target, task
         self.history = track.before(extent[1])
         self.recipe = Recipe.of(self.history, target, task)
-        self.fitted_until, self.fitted_steps = extent[1], extent[1] - extent[0]
+        self.fitted_steps = int(np.isfinite(self.history.columns[target]).sum())
         self.ensembles: dict[int, Ensemble] = {}
         self.ensemble_for(self.until)
 
@@ -37,25 +38,21 @@ class SeriesModel:
         return self.history.stop
 
     def updated(self, track: Track) -> "SeriesModel":
-        """Learn the rows not yet seen. Settings are chosen afresh only once the history has grown by half."""
+        """Learn the rows not yet seen. Settings are chosen afresh only when they have been outgrown."""
         extent = track.extent(self.target)
         if extent is None or extent[1] < self.until:
             return self
-        if self._contradicted_by(track):
+        if self._restated_by(track):
             return SeriesModel(track, self.target, self.task)
-        if extent[1] == self.until:
+        if extent[1] == self.until and track.start >= self.history.start:
             return self
         history = self.with_earlier_rows(track).before(extent[1])
-        limit = min(_GROWTH_BEFORE_REFIT * self.fitted_steps, _CYCLES_BEFORE_REFIT * self.task.horizon.cycle)
-        new = history.window(self.target, self.until, history.stop)
-        below_floor = (
-            np.nanmin(new) < self.recipe.floor and Recipe.of(history, self.target, self.task).floor < 0
-        )
-        in_use = self.ensembles[self.time_in_use]
-        if history.stop - self.fitted_until > limit or below_floor or not in_use.members:
+        if self._outgrown_by(history):
             return SeriesModel(history, self.target, self.task)
         self.history = history
         self._catch_up(self.time_in_use)
+        if self.ensembles[self.time_in_use].upheavals >= _UPHEAVALS_BEFORE_REFIT:
+            return SeriesModel(history, self.target, self.task)
         return self
 
     def ensemble_for(self, origin: int) -> Ensemble:
@@ -76,14 +73,24 @@ class SeriesModel:
         joined = {name: np.concatenate([values, track.columns[name]]) for name, values in columns.items()}
         return Track(self.history.start, track.stop, joined)
 
-    def _contradicted_by(self, track: Track) -> bool:
-        """Whether the rows already learned were since restated wholesale, as after a change of unit."""
+    def _outgrown_by(self, history: Track) -> bool:
+        steps = np.isfinite(history.columns[self.target]).sum()
+        room = min(_GROWTH_BEFORE_REFIT * self.fitted_steps, _CYCLES_BEFORE_REFIT * self.task.horizon.cycle)
+        if steps - self.fitted_steps > room or not self.ensembles[self.time_in_use].members:
+            return True
+        if self.ensembles[self.time_in_use].calibration.typical < 1e-6:  # constant until now
+            return True
+        below_floor = (history.window(self.target, self.until, history.stop) < self.recipe.floor).any()
+        return bool(below_floor and Recipe.of(history, self.target, self.task).floor < 0)
+
+    def _restated_by(self, track: Track) -> bool:
+        """Whether most of the rows already learned now differ, as after a change of unit or of meter."""
         span = max(track.start, self.history.start, self.until - 5000), self.until
-        if span[0] >= span[1]:
+        if span[1] - span[0] < 3 * self.task.horizon.cycle:
             return False
-        changes = np.abs(track.window(self.target, *span) - self.history.window(self.target, *span))
-        tolerance = 1e-3 * np.nanmax(np.abs(self.history.columns[self.target][-5000:]))
-        return bool((changes > tolerance).sum() > 0.25 * np.isfinite(changes).sum())
+        given, learned = track.window(self.target, *span), self.history.window(self.target, *span)
+        compared = np.isfinite(given + learned) & (learned != 0)
+        return bool((np.abs(given - learned) > 0.05 * np.abs(learned))[compared].sum() > 0.5 * compared.sum())
 
     def _catch_up(self, time: int) -> None:
         ensemble = self.ensembles[time]
@@ -113,7 +120,9 @@ class SeriesModel:
             self.task
         ):
             raise _too_short(self.task, self.target, int(np.isfinite(values).sum()))
-        return cases
+        # The time before a meter went live says nothing of its errors.
+        flat = (cases.upset < 1e-6) & ~(np.abs(cases.departure) > 1e-6).any(axis=1)
+        return cases if flat.all() else cases[min(int(flat.argmin()), len(cases) - _least_cases(self.task)) :]
 
     def _cases(self, origins: Ints) -> Cases:
         cases = build_cases(self.history, self.recipe, self.task, origins, self.until, self.task.horizon)

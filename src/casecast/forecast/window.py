@@ -7,7 +7,7 @@ from casecast.arrays import Floats, last_present, next_present
 from casecast.forecast.calendar import weekdays
 from casecast.forecast.recipe import Recipe, trailing_mean
 from casecast.forecast.task import Task
-from casecast.tables.health import find_spikes
+from casecast.tables.health import without_spikes
 from casecast.tables.readings import Track
 from casecast.tables.spans import DAY
 
@@ -23,8 +23,10 @@ class Window:
 
         cycle, positions = task.horizon.cycle, np.arange(start, stop)
         values = up_to_origin(recipe.target)
-        values[find_spikes(values, recipe.spike_limits)] = np.nan
-        self.target = recipe.scale.apply(values)
+        self.target = recipe.scale.apply(without_spikes(values, recipe.spike_limits, cycle))
+        # Whole years back from the horizon's end, so always before the origin.
+        back = recipe.naive_cycles * cycle * -(-task.horizon.reach // (recipe.naive_cycles * cycle))
+        self.year_ago = recipe.scale.apply(track.window(recipe.target, start - back, stop - back))
         self.known = _stack(
             [_bridged(each.read(track.window(each.column, start, stop)), cycle) for each in recipe.known],
             len(values),

@@ -34,7 +34,7 @@ def answer(outlook: Outlook) -> str:
     """The first day, or else the whole horizon."""
     period, grid = periods(outlook)[0], outlook.task.grid
     row = summary(outlook, period)
-    label = "" if outlook.weights else "Simple forecast (seasonal naive). "
+    label = "" if outlook.members else f"Simple forecast ({next(iter(outlook.weights))}). "
     start = f"{label}{period_name(outlook, period)}: {outlook.target} should"
     if period.stop == 1:
         return f"{start} be about {figure(row['mean'])}, and is 80% likely to lie from {band(row, 'mean')}."

@@ -67,6 +67,7 @@ def _section(outlook: Outlook, threshold: float | None) -> dict[str, Any]:
             for case in cases
         ],
         "weights": outlook.weights,
+        "is_simple": not outlook.members,
         "effects": outlook.effects,
         "effects_chart": _effects(outlook),
         "what_if": None

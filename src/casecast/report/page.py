@@ -1,6 +1,5 @@
 """What all reports share: the templates, and the record of input and settings."""
 
-import math
 from dataclasses import asdict
 from typing import Any
 
@@ -9,7 +8,7 @@ from plotly.offline import get_plotlyjs
 
 from casecast import __version__
 from casecast.forecast.task import Task
-from casecast.notes import figure
+from casecast.notes import figure, share
 from casecast.output import PathLike, replacing
 from casecast.tables.inspection import describe
 from casecast.tables.readings import Readings
@@ -25,7 +24,7 @@ def write_page(template: str, path: PathLike, readings: Readings, task: Task, **
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"figure": figure, "share": _share}
+    templates.filters |= {"figure": figure, "share": share}
     page = templates.get_template(template).render(
         content,
         plotly=get_plotlyjs(),
@@ -36,10 +35,6 @@ def write_page(template: str, path: PathLike, readings: Readings, task: Task, **
     )
     with replacing(path) as file:
         file.write(page.encode())
-
-
-def _share(value: float, digits: int = 0) -> str:
-    return f"{value:.{digits}%}" if math.isfinite(value) else "n/a"
 
 
 def _settings(readings: Readings, task: Task) -> dict[str, object]:

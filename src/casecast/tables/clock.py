@@ -51,10 +51,9 @@ def place(stamps: Stamps, series: Ints, filled: Bools, zones: list[str], step: S
 
 def _starts(ends: Ints, step: Span) -> Ints:
     if not step.months:
-        # A day's total that is stamped 23:59, or a minute's that is stamped :59, ends a moment later.
-        return np.asarray(
-            ends - step.seconds + np.where(ends % DAY >= DAY - 60, -ends % DAY, 0) * (step.seconds > 60)
-        )
+        # An interval that is stamped 23:59 or 00:59:59 ends a moment later.
+        short = -ends % min(step.seconds, HOUR)
+        return np.asarray(ends - step.seconds + short * ((short <= 60) & (step.seconds >= 600)))
     months = Grid(Span(months=1), on_wall=True)
     return months.wall(months.positions(ends - 1) - (step.months - 1))
 

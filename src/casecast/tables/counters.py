@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from casecast.arrays import Floats, Ints
+from casecast.arrays import Bools, Floats, Ints
 from casecast.errors import CasecastError
 from casecast.tables.spans import DAY, HOUR, Span
 
@@ -28,7 +28,7 @@ def is_counter(values: Floats, step: Span, name: str) -> bool:
 def use_between(instants: Ints, totals: Floats, edges: Ints, step: Span) -> tuple[Floats, Ints]:
     """The use between each pair of `edges`, and the instant of the reading that settled it.
 
-    Use over a short gap is spread evenly. Over a long gap or a reset it is missing.
+    Use over a short gap is spread evenly. Over a long gap or a change of meter it is missing.
     """
     present = ~np.isnan(totals)
     instants, totals = instants[present], totals[present]
@@ -37,7 +37,11 @@ def use_between(instants: Ints, totals: Floats, edges: Ints, step: Span) -> tupl
     if len(totals) < 2:
         return np.full(len(edges) - 1, np.nan), edges[1:]
     longest = max(_LONGEST_BRIDGE, 1.5 * step.mean_seconds)
-    unknown = (np.diff(totals) < 0) | (np.diff(instants) > longest)
+    rises = np.diff(totals)
+    # A count that starts again from zero, as a daily one does, has used just what it shows.
+    restarts = (rises < 0) & (totals[1:] <= np.quantile(np.maximum(rises, 0), 0.99))
+    unknown = ((rises < 0) & ~restarts) | ((np.diff(instants) > longest) & (rises != 0))
+    totals = totals + np.concatenate([[0], np.cumsum(restarts * totals[:-1])])
     unknown_so_far = np.interp(edges, instants, np.concatenate([[0], np.cumsum(unknown)]))
     at_edges = np.interp(edges, instants, totals, left=np.nan, right=np.nan)
     # Totals have many digits before the mark, so their differences carry rounding noise.
@@ -46,10 +50,15 @@ def use_between(instants: Ints, totals: Floats, edges: Ints, step: Span) -> tupl
     return np.where(np.diff(unknown_so_far) > 0, np.nan, use), settled
 
 
-def _dropouts(totals: Floats) -> np.ndarray:
-    """Zeros after the count has begun, and lone readings out of line with both neighbours."""
-    dropped = (totals == 0) & (np.maximum.accumulate(totals) > 0)
-    kept = np.flatnonzero(~dropped)
-    before, here, after = totals[kept[:-2]], totals[kept[1:-1]], totals[kept[2:]]
-    dropped[kept[1:-1][(before <= after) & ((here < before) | (here > after))]] = True
-    return np.asarray(dropped)
+def _dropouts(totals: Floats) -> Bools:
+    """Lone readings out of line with both neighbours, and low spells after which the count jumps back."""
+    dropped = np.zeros(len(totals), bool)
+    before, here, after = totals[:-2], totals[1:-1], totals[2:]
+    dropped[1:-1] = (before <= after) & ((here < before) | (here > after))
+    for last in np.flatnonzero(totals[1:] < totals[:-1] / 2):
+        ahead = totals[last + 1 : last + 2000]
+        spell = int((ahead >= totals[last] / 2).argmax())
+        if spell and ahead[spell] >= totals[last] > 0:
+            dropped[last + 1 : last + 1 + spell] = True
+            dropped[last + 1 + spell] = False
+    return dropped

@@ -18,34 +18,38 @@ _MONTH_STEMS = (
 ).split()
 _NAMED_MONTH = r"[^\W\d_]{3,10}\.?"
 _DATE = re.compile(
-    rf"(\d{{1,2}}:\d\d\S*( [ap]m)?,? +)?([^\W\d_]{{2,10}}\.?,? +)?"
+    rf"(\d{{1,2}}:\d\d\S*( [ap]m)?,? +)?([^\W\d_]{{2,10}}(-feira)?\.?,? +)?"
     rf"(\d{{1,4}}(?P<mark>[-/. ]) ?\d{{1,2}}(?P=mark) ?\d{{1,4}}(?![,\d])"
     rf"|\d{{4}}[-/M]\d\d?$|\d\d?[-/]\d{{4}}$"
-    rf"|\d{{4}}年|(19|20)\d{{6}}[T ]\d\d"
+    rf"|\d{{4}}年|(19|20)\d{{6}}[T :]\d\d"
     rf"|(?P<named>(\d{{1,4}}(st|nd|rd|th)?[-/. ]*(de )?)?{_NAMED_MONTH}[-/., ]*(de )?\d{{1,4}}))",
     re.IGNORECASE,
+)
+SUMMARY = re.compile(
+    r"\b(grand |sub)?(totals?|sum|summe|gesamt|average|avg|mean|(min|max)(imum)?)\b", re.IGNORECASE
 )
 _EPOCH = dt.date(1970, 1, 1)
 
 
 def looks_like_date(text: str) -> bool:
-    found = _DATE.match(text) if len(text) < 100 else None
+    if re.fullmatch(r"\d\d\.\d\d\.00", text):  # a time of day
+        return False
+    found = _DATE.match(text) if len(text) < 100 and not SUMMARY.search(text) else None
     if found is None or found["named"] is None:
         return found is not None
-    return _parts(found["named"])[1] is not None and len(re.findall(r"[^\W\d_]{4,}", text)) <= 2
+    return _parts(found["named"])[1] is not None and len(re.findall(r"[^\W\d_]{4,}", text)) <= 4
 
 
 def read_dates(texts: Sequence[str], order: str | None, within_days: bool) -> Floats:
     """Days since 1970 for distinct texts; NaN where a text is no date."""
     parts = [_parts(text) for text in texts]
-    readings = {
-        each: np.array([_day(*part, each) for part in parts]) for each in ([order] if order else ORDERS)
-    }
-    most = max(np.isfinite(days).sum() for days in readings.values())
-    valid = {each: days for each, days in readings.items() if np.isfinite(days).sum() == most}
-    if "ymd" in valid and len(valid) > 1 and any(re.search(r"\d[/.]\d", text) for text in texts):
-        del valid["ymd"]  # with a short year first, people write hyphens
+    _check_years(texts, parts)
+    valid = {each: np.array([_day(*part, each) for part in parts]) for each in ([order] if order else ORDERS)}
+    most = max(np.isfinite(days).sum() for days in valid.values())
+    valid = {each: _unswapped(days, texts) for each, days in valid.items() if np.isfinite(days).sum() == most}
     empty = {each: _empty_slots(days, within_days) for each, days in valid.items()}
+    if "ymd" in empty and not all(re.fullmatch(r"[\d-]+", text) for text in texts):
+        empty["ymd"] += 0.5  # a short year rarely comes first, so it must fit strictly better
     best, *rivals = sorted(valid, key=empty.__getitem__)
     for rival in rivals:
         differ = np.flatnonzero(np.isfinite(valid[best]) & (valid[best] != valid[rival]))
@@ -59,6 +63,8 @@ def read_dates(texts: Sequence[str], order: str | None, within_days: bool) -> Fl
 
 def _parts(text: str) -> tuple[list[str], int | None]:
     """The numbers in a date, and its month if that is named."""
+    if SUMMARY.search(text):
+        return [], None
     plain = unicodedata.normalize("NFKD", text.casefold()).encode("ascii", "replace").decode()
     words = re.findall(r"[a-z]{3,}", re.sub(r"(?<=[a-z])\?", "", plain))
     # The last such word, as a weekday comes first and "mardi" begins like March.
@@ -66,14 +72,22 @@ def _parts(text: str) -> tuple[list[str], int | None]:
     numbers = re.findall(r"\d+", plain)
     if len(numbers) == 1 and len(numbers[0]) in (6, 8):
         numbers = [part for part in (numbers[0][:4], numbers[0][4:6], numbers[0][6:]) if part]
-    return numbers, months[-1] if months else None
+    return numbers, months[-1] if months and len(numbers) < 3 else None
+
+
+def _check_years(texts: Sequence[str], parts: list[tuple[list[str], int | None]]) -> None:
+    """Jan-24 is a month; but Jan 1, Jan 2, Jan 3 are days."""
+    short = [month for numbers, month in parts if month and len(numbers) == 1 and len(numbers[0]) <= 2]
+    if len(short) > 2 and short[0] == short[1] == short[2] and len(set(short)) * 5 < len(short):
+        raise CasecastError(f"Dates such as {texts[0]!r} have no year; add it.")
 
 
 def _day(numbers: list[str], month: int | None, order: str) -> float:
     if month is not None and len(numbers) == 1:
         year, day = numbers[0], "1"
     elif month is not None and len(numbers) == 2:
-        year, day = numbers if len(numbers[0]) == 4 else numbers[::-1]
+        year_first = len(numbers[0]) == 4 or (order == "ymd" and len(numbers[1]) < 4)
+        year, day = numbers if year_first else numbers[::-1]
     elif month is None and len(numbers) == 2 and max(map(len, numbers)) == 4:
         (year, digits), day = sorted(numbers, key=len, reverse=True), "1"
         month = int(digits)
@@ -91,7 +105,17 @@ def _day(numbers: list[str], month: int | None, order: str) -> float:
         return np.nan
 
 
-def _empty_slots(days: Floats, within_days: bool) -> int:
+def _unswapped(days: Floats, texts: Sequence[str]) -> Floats:
+    """Excel, given another country's dates, swaps day and month where it can and leaves the rest as text."""
+    iso = {n: text for n, text in enumerate(texts) if re.fullmatch(r"\d{4}-\d\d-\d\d", text)}
+    if not 0 < len(iso) < len(texts) or any(int(text[8:]) > 12 for text in iso.values()):
+        return days
+    swapped = days.copy()
+    swapped[list(iso)] = [_day([text[:4], text[8:], text[5:7]], None, "ymd") for text in iso.values()]
+    return swapped if _empty_slots(swapped, True) < _empty_slots(days, True) else days
+
+
+def _empty_slots(days: Floats, within_days: bool) -> float:
     """Counted in calendar units, so that the first of each month is not mistaken for twelve days."""
     slots = np.unique(days[np.isfinite(days)]).astype("int64")
     if len(slots) < 2:

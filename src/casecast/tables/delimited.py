@@ -21,11 +21,15 @@ _DELIMITERS = ",;\t|"
 _SAMPLE_CHARACTERS = 2**21
 
 
-def read_delimited(data: bytes, name: str) -> Table:
-    decoded = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+def read_delimited(data: bytes, name: str, header_row: int | None) -> Table:
+    decodings = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
+    # Nearly any bytes are valid cp1252, and a table has too few words for the library's ranking.
+    decoded = min(decodings, key=lambda decoding: decoding.encoding == "cp1252", default=None)
     if decoded is None:
         raise CasecastError(f"{name} is not text, a workbook or Parquet; save it as CSV in UTF-8.")
     text = str(decoded).lstrip("\ufeff")
+    if "\0" in text[:1000] or re.match(r"\s*(<[!?a-zA-Z]|[\[{]\s*[\[{\"])", text):
+        raise CasecastError(f"{name} is a web page, XML, JSON or binary, not a table; export it as CSV.")
     lines = list(islice(io.StringIO(text[:_SAMPLE_CHARACTERS], newline=""), SAMPLE_ROWS))
     if len(lines) > 1 and len(text) > _SAMPLE_CHARACTERS:
         lines.pop()  # it may be cut short
@@ -37,7 +41,7 @@ def read_delimited(data: bytes, name: str) -> Table:
             sample.append([cell.strip() for cell in row])
             line_ends.append(reader.line_num)
         limits.check_columns(max(map(len, sample), default=0))
-        header = find_header(sample, name)
+        header = find_header(sample, name, header_row)
         start = line_ends[header.body]
         width = max(len(header.names), Counter(map(len, sample[header.body :])).most_common(1)[0][0])
         body = text[sum(map(len, lines[:start])) :]
@@ -59,6 +63,10 @@ def _find_delimiter(lines: list[str]) -> str:
     filled = [re.sub(r'"[^"]*"', "", line) for line in lines if line.strip()]
 
     def share(delimiter: str) -> float:
+        first = next((place for place, line in enumerate(filled) if delimiter in line), 0)
+        under_commas = first and filled[first - 1].count(",") == filled[first].count(",") > 0
+        if delimiter != "," and under_commas and re.search(r"\d\d", filled[first]):
+            return 0  # it is text within the cells of a comma-separated table
         held = sum(delimiter in line for line in filled) / max(len(filled), 1)
         # Commas also stand inside numbers, dates and titles; the other delimiters rarely do.
         return held * (0.6 if delimiter == "," else 1)

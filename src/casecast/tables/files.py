@@ -8,6 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
+from typing import IO
 
 import pandas as pd
 import pyarrow as pa
@@ -19,6 +20,7 @@ from casecast.output import PathLike
 from casecast.tables import limits
 from casecast.tables.delimited import read_delimited
 from casecast.tables.numbers import NumberReader
+from casecast.tables.options import ReadingOptions
 from casecast.tables.table import Source, Table, as_text
 from casecast.tables.workbook import read_workbook
 
@@ -26,12 +28,14 @@ _GZIP, _ZIP, _PARQUET, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"PAR1", b"\xd0\
 _WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
 
 
-def read_table(path: PathLike, *, sheet: str | None = None, decimal: str | None = None) -> pd.DataFrame:
+def read_table(
+    path: PathLike, *, sheet: str | None = None, header_row: int | None = None, decimal: str | None = None
+) -> pd.DataFrame:
     """Read any table, such as a building register, with numbers as numbers.
 
     What was repaired is listed in the result's `attrs["notes"]`.
     """
-    table = open_table(path, sheet)
+    table = open_table(path, ReadingOptions(sheet=sheet, header_row=header_row))
     reader = NumberReader(table, decimal)
     columns = {}
     for name, cells in table.cells.items():
@@ -45,12 +49,12 @@ def read_table(path: PathLike, *, sheet: str | None = None, decimal: str | None 
     return frame
 
 
-def open_table(path: PathLike, sheet: str | None = None, wanted: Sequence[str] = ()) -> Table:
+def open_table(path: PathLike, options: ReadingOptions | None = None, wanted: Sequence[str] = ()) -> Table:
     """Read `path`, or standard input for "-". A workbook's sheet is found by the `wanted` columns."""
     name = "standard input" if str(path) == "-" else Path(path).name
     data = _read_bytes(path, name)
     try:
-        table = _parse(_unpacked(data, name), name, sheet, wanted)
+        table = _parse(_unpacked(data, name), name, options or ReadingOptions(), wanted)
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, pa.ArrowException) as error:
         raise CasecastError(f"{name} is damaged, cut short or locked; download or save it again.") from error
     if table.cells.empty:
@@ -70,8 +74,7 @@ def _read_bytes(path: PathLike, name: str) -> bytes:
         raise CasecastError(f"Cannot read {path} ({error.strerror}); check the path.") from error
 
 
-def _read_bounded(stream: object, name: str, unpacked: bool = False) -> bytes:
-    assert isinstance(stream, io.BufferedIOBase)
+def _read_bounded(stream: IO[bytes] | gzip.GzipFile, name: str, unpacked: bool = False) -> bytes:
     data = io.BytesIO()
     while chunk := stream.read(2**24):
         data.write(chunk)
@@ -104,16 +107,16 @@ def _open_zip(data: bytes, name: str) -> zipfile.ZipFile:
     return archive
 
 
-def _parse(data: bytes, name: str, sheet: str | None, wanted: Sequence[str]) -> Table:
+def _parse(data: bytes, name: str, options: ReadingOptions, wanted: Sequence[str]) -> Table:
     if data.startswith((_ZIP, _OLD_EXCEL)):
         if data.startswith(_ZIP):
             _open_zip(data, name)
-        return read_workbook(data, name, sheet, wanted)
-    if sheet is not None:
+        return read_workbook(data, name, options, wanted)
+    if options.sheet is not None:
         raise CasecastError(f"{name} is not a workbook and has no sheets; leave out --sheet.")
     if data.startswith(_PARQUET):
         file = pq.ParquetFile(pa.BufferReader(data))
         limits.check_columns(file.metadata.num_columns)
         limits.check_size(name, 8 * file.metadata.num_rows * file.metadata.num_columns, unpacked=True)
         return Table.from_frame(file.read())
-    return read_delimited(data, name)
+    return read_delimited(data, name, options.header_row)

@@ -11,7 +11,7 @@ from casecast.tables.options import ReadingOptions
 from casecast.tables.readings import Track
 from casecast.tables.rows import Rows
 from casecast.tables.slots import Slots
-from casecast.tables.spacing import Spacing, durations, find_grid
+from casecast.tables.spacing import Spacing, durations, find_grid, nearest_months
 from casecast.tables.spans import DAY, Span
 from casecast.tables.timing import Timed
 
@@ -23,14 +23,20 @@ def lay_on_grid(
 ) -> tuple[Grid, dict[str, Track]]:
     spacing = timed.spacing
     every = None if onto else _longer_step(options.every, spacing)
-    if every:
-        grid = Grid.aligned(every, timed.zone, int(timed.instants[0]))
-    else:
-        grid = onto or find_grid(timed.instants[timed.filled], spacing, timed.zone)
+    grid = onto or find_grid(timed.instants[timed.filled], spacing, timed.zone)
     # Times that are a little off go to the nearest slot; shorter intervals, to the slot that holds them.
-    own_step = spacing.regular and not every and grid.step == spacing.step
-    positions = grid.positions(timed.instants, nearest=own_step)
+    own_step = spacing.regular and grid.step == spacing.step and not spacing.other_step
+    by_month = own_step and grid.step.months
+    positions = nearest_months(timed.instants, grid) if by_month else grid.positions(timed.instants, own_step)
+    if every:
+        starts = grid.instants(positions) if own_step else timed.instants
+        grid = Grid.aligned(every, timed.zone, int(starts[0]))
+        positions = grid.positions(starts)
     slots = Slots(grid, positions, timed.series, len(rows.series_values), len(timed.columns))
+    if by_month and slots.shared and not every:
+        raise CasecastError(
+            "Some months have two readings; give --every 1mo with --how sum or mean to join them."
+        )
     merged = {
         name: slots.merge(
             values, options.how if name in rows.targets else "last" if name in rows.labels else "mean"
@@ -55,6 +61,10 @@ def lay_on_grid(
             _blank_incomplete(merged[target], target, timed, slots, grid, options.how, rows)
         for name, order in counters.items():
             _read_counter(tracks[name], target, timed, order, grid)
+        if counters and options.how in ("min", "max"):
+            raise CasecastError(
+                f"{target!r} is a running total, whose use can only be summed; leave out --how."
+            )
         if counters:
             message = (
                 f"{target!r} is a running total; read the use between its readings (--no-counter keeps it)."
@@ -102,7 +112,7 @@ def _blank_incomplete(
     positions = slots.positions()
     lengths = grid.instants(positions + 1) - grid.instants(positions)
     whole = lengths - timed.spacing.step.mean_seconds / 2 if timed.spacing.regular else 0.9 * lengths
-    needed = whole.copy() if how == "sum" else _ENOUGH_OF_A_PERIOD * lengths
+    needed = whole.copy() if how == "sum" else _ENOUGH_OF_A_PERIOD * lengths * timed.spacing.regular
     latest = np.zeros(len(slots.starts), int)
     np.maximum.at(latest, timed.series[present], slots.of_row[present])
     needed[latest] = whole[latest]
@@ -141,7 +151,8 @@ def _read_counter(track: Track, target: str, timed: Timed, order: Ints, grid: Gr
     # A running total belongs to the instant of its stamp, whichever end of an interval that marks.
     read_at = timed.instants[order] + timed.stamped_at_end * timed.spacing.step.mean_seconds
     edges = grid.instants(np.arange(track.start, track.stop + 1))
-    track.columns[target], settled = use_between(
-        read_at, timed.columns[target][order], edges, timed.spacing.step
-    )
+    if grid.step.months and np.isin(read_at + DAY, edges).all():  # read at the end of each month's last day
+        read_at = read_at + DAY
+    step = max(timed.spacing.step, grid.step, key=lambda span: span.mean_seconds)
+    track.columns[target], settled = use_between(read_at, timed.columns[target][order], edges, step)
     track.known_from[target] = grid.positions(settled - 1) + 1

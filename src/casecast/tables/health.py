@@ -15,14 +15,29 @@ def spike_limits(values: Floats) -> tuple[float, float]:
     return float(high), float(5 * (high - low)) if high > low else np.inf
 
 
-def find_spikes(values: Floats, limits: tuple[float, float]) -> Bools:
-    """The newest reading is never a spike: it may be the start of something real."""
+def find_spikes(values: Floats, limits: tuple[float, float], day: int) -> Bools:
+    """The newest reading is never a spike, nor is a peak that recurs a day or a week apart."""
     high, margin = limits
     spikes = np.zeros(len(values), bool)
     present = np.flatnonzero(~np.isnan(values))
     kept = values[present]
     spikes[present[1:-1]] = kept[1:-1] - np.maximum(high, np.maximum(kept[:-2], kept[2:])) > margin
+    if spikes.any():
+        tall = values > high + margin / 2
+        for lag in {day, 7 * day}:
+            spikes[lag:] &= ~tall[:-lag]
+            spikes[:-lag] &= ~tall[lag:]
     return spikes
+
+
+def without_spikes(values: Floats, limits: tuple[float, float], day: int) -> Floats:
+    """Until the next reading shows whether the newest is a spike, it counts only up to a spike's height."""
+    values = np.where(find_spikes(values, limits, day), np.nan, values)
+    if len(present := np.flatnonzero(~np.isnan(values))) > 1:
+        newest, previous = present[-1], present[-2]
+        earlier = [values[newest - lag] for lag in (day, 7 * day) if lag <= newest]
+        values[newest] = min(values[newest], np.nanmax([limits[0], values[previous], *earlier]) + limits[1])
+    return values
 
 
 def find_stuck(values: Floats, step: Span) -> tuple[Ints, Ints]:
@@ -68,7 +83,7 @@ def _findings(values: Floats, start: int, readings: Readings) -> list[tuple[str,
         found.append(
             ("gaps", count, f"lacks {counted(count, 'reading')} in {counted(len(starts), 'gap')}; {longest}")
         )
-    if count := len(spikes := np.flatnonzero(find_spikes(values, spike_limits(values)))):
+    if count := len(spikes := np.flatnonzero(find_spikes(values, spike_limits(values), step.per_day))):
         first = f"first {values[spikes[0]]:g} at {when(spikes[0])}"
         found.append(
             (

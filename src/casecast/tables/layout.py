@@ -8,7 +8,7 @@ import pandas as pd
 
 from casecast.errors import CasecastError
 from casecast.notes import Note, counted
-from casecast.tables.dates import looks_like_date
+from casecast.tables.dates import SUMMARY, looks_like_date
 from casecast.tables.numbers import MISSING_WORDS
 from casecast.tables.table import Table, cell_text, distinct_names, folded
 
@@ -16,12 +16,10 @@ SAMPLE_ROWS = 400
 _NUMBER = re.compile(r"[-+−(€$£]*\s*[.,]?\d[\d\s.,:'’]*([eE][-+]?\d+)?\s*(\)|%|[€$£]|[ap]m)?", re.IGNORECASE)
 _UNIT = re.compile(
     r"[\[(].*[\])]|[kmg]?(w|va|var)h?|.{0,6}[%°/²³].{0,8}|m3|deg.*|[cfkva]|h?pa|mbar|pp[mb]|mm|units?|-+"
-    r"|utc|gmt|[dmyh]{2,4}([-/.: ][dmyhs]{2,4})+",
+    r"|utc|gmt|\d+[dns]|#?yr|mo|dy|hr|mn|[dmyh]{2,4}([-/.: ][dmyhs]{2,4})+",
     re.IGNORECASE,
 )
-_SUMMARY = re.compile(
-    r"(grand |sub)?(total|sum|summe|gesamt|average|avg|mean|min|max)\w*\b\D*", re.IGNORECASE
-)
+_TIME_WORD = re.compile(r"date|time|zeit|datum|fecha", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -37,24 +35,29 @@ class Header:
         return self.key is not None
 
 
-def find_header(sample: list[list[str]], name: str) -> Header:
-    """Work upward from the data: the header is the nearest full row above it that is not a row of units."""
+def find_header(sample: list[list[str]], name: str, header_row: int | None) -> Header:
+    """Find where the data begins, and then the row above it that names the columns."""
     width = max(map(len, sample), default=0)
     rows = {place: row + [""] * (width - len(row)) for place, row in enumerate(sample) if any(row)}
-    if len(rows) < 2:
+    if header_row is not None and header_row - 1 not in list(rows)[:-1]:
+        raise CasecastError(
+            f"Row {header_row} of {name} is not a header with rows below it; check --header-row."
+        )
+    searched = {place: row for place, row in rows.items() if place >= (header_row or 1) - 1}
+    if len(searched) < 2:
         raise CasecastError(f"{name} has no rows of data; check that it is the right file.")
-    fullest = max(_filled(row) for row in rows.values())
-    key = _key_column(list(rows.values()))
-    if key is None:
-        top = next(place for place, row in rows.items() if 2 * _filled(row) > fullest)
+    key, dated = _key_column(list(searched.values()))
+    body = None if key is None else _first_data_row(searched, key, dated)
+    above = {place: row for place, row in searched.items() if place < (body or 0)}
+    if key is not None and above:
+        top = min(above) if header_row else _header_row(above, key)
+    elif dated:
+        raise CasecastError(f"{name} has no header; add a first row that names the columns.")
+    else:  # all text, or a header of numbers such as years
+        fullest = max(map(_filled, searched.values()))
+        top = next(place for place, row in searched.items() if 2 * _filled(row) > fullest or header_row)
         body = top + 1
-    else:
-        body = _first_data_row(rows, key)
-        above = {place: row for place, row in rows.items() if place < body}
-        if not above:
-            raise CasecastError(f"{name} has no header; add a first row that names the columns.")
-        top = _header_row(above)
-    if body >= len(sample):
+    if body is None or body >= len(sample):
         raise CasecastError(f"{name} has no rows of data; check that it is the right file.")
     others = [" ".join(row) for place, row in rows.items() if place < body and place != top]
     return Header(sample[top], body, "\n".join(others), len(others), key)
@@ -93,49 +96,65 @@ def _is_value(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell)) or looks_like_date(cell)
 
 
-def _key_column(rows: list[list[str]]) -> int | None:
-    """The first column of dates, or else the fullest column of numbers."""
+def _key_column(rows: list[list[str]]) -> tuple[int | None, bool]:
+    """The first column of dates, or else the fullest column of numbers; and whether it holds dates."""
     typical = rows[1:][len(rows) // 4 :][:: max(len(rows) // 60, 1)]
-    columns = list(zip(*typical, strict=True))
-    for test in looks_like_date, _is_value:
-        counts = [sum(map(test, column)) for column in columns]
-        if counts and 2 * max(counts) >= len(typical):
-            return counts.index(max(counts))
-    dated = [sum(map(looks_like_date, column)) for column in zip(*rows[-3:], strict=True)]
-    return dated.index(max(dated)) if max(dated) > 1 else None  # a short table under a long title
+    dates = [sum(map(looks_like_date, column)) for column in zip(*typical, strict=True)]
+    if 2 * max(dates) >= len(typical):
+        return dates.index(max(dates)), True
+    values = [sum(map(_is_value, column)) for column in zip(*typical, strict=True)]
+    if 2 * max(values) >= len(typical):
+        return values.index(max(values)), False
+    # A short table under a long title.
+    return (dates.index(max(dates)), True) if max(dates) > 1 else (None, False)
 
 
-def _first_data_row(rows: dict[int, list[str]], key: int) -> int:
-    def is_data(row: list[str]) -> bool:
-        absent = not row[key] or folded(row[key]) in MISSING_WORDS
-        return _is_value(row[key]) or (absent and any(map(_is_value, row)))
-
-    places, data = list(rows), [is_data(row) for row in rows.values()]
-    typical = np.median([_filled(row) for row, flag in zip(rows.values(), data, strict=True) if flag])
-    headers = [
-        index
-        for index, row in enumerate(rows.values())
-        if not data[index]
-        and row[key]
-        and _filled(row) >= 0.6 * typical
-        and data[index + 1 : index + 2] == [True]
+def _first_data_row(rows: dict[int, list[str]], key: int, dated: bool) -> int:
+    """The first of a run of data rows. A lone one, with a heading of its own, describes the file."""
+    places, cells = list(rows), list(rows.values())
+    late = cells[len(cells) // 2 :]
+    valued = [
+        n for n, column in enumerate(zip(*late, strict=True)) if 2 * sum(map(_is_value, column)) > len(late)
     ]
-    for index in headers:
-        # A title such as "Exported,2024-05-01" is followed by one or two such rows, a header by many.
-        if all(data[index + 1 : index + 9]):
-            return places[index + 1]
-    return places[headers[0] + 1 if headers and not all(data[: headers[0]] or [False]) else data.index(True)]
+    typical = np.median([_filled(row) for row in cells if _is_value(row[key])])
+
+    def is_data(row: list[str]) -> bool:
+        if _is_value(row[key]):
+            return True
+        if dated and row[key] and folded(row[key]) not in MISSING_WORDS:
+            return False
+        # An odd word in one column does not make a row a header, whose cells never recur below it.
+        recurs = any(
+            cell and cell == other[n] for other in late if _is_value(other[key]) for n, cell in enumerate(row)
+        )
+        return (recurs or any(_is_value(row[n]) for n in valued)) and _filled(row) >= 0.6 * typical
+
+    data = [is_data(row) for row in cells[:250]]
+    starts = [n for n, flag in enumerate(data) if flag and (n == 0 or not data[n - 1])]
+    for start in starts[:-1]:
+        following = next(n for n in starts if n > start)
+        length = data.index(False, start) - start
+        full = start > 0 and min(_filled(cells[start]), _filled(cells[start - 1])) >= 0.6 * typical
+        alike = _filled(cells[start]) == _filled(cells[following]) and _filled(cells[following - 1]) < typical
+        if length > 8 or (full and (length > 1 or alike) and not any(map(_is_value, cells[start - 1]))):
+            return places[start]
+    return places[starts[-1] if starts else 0]
 
 
-def _header_row(above: dict[int, list[str]]) -> int:
-    near = list(above)[-4:]
-    fullest = max(_filled(above[place]) for place in near)
-    full = [place for place in near if _filled(above[place]) >= 0.6 * fullest]
+def _header_row(above: dict[int, list[str]], key: int) -> int:
+    """The nearest row that names a time; or else the nearest full one that is not a row of units."""
+    near = list(above)[::-1][:4]
 
     def is_units(row: list[str]) -> bool:
         return 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in row) > _filled(row)
 
-    return next((place for place in reversed(full) if not is_units(above[place])), full[-1])
+    names = [place for place in near if not is_units(above[place])] or near
+    for place in names:
+        row = above[place]
+        if _TIME_WORD.search(row[key]) and _filled(row) >= max(_filled(above[near[0]]), 2):
+            return place if place == names[0] or not any(map(_is_value, row)) else names[0]
+    fullest = max(_filled(above[place]) for place in names[:2])
+    return next(place for place in names if _filled(above[place]) >= 0.6 * fullest)
 
 
 def _repeated_headers(cells: pd.DataFrame, names: list[str], key: int | None) -> np.ndarray:
@@ -157,7 +176,7 @@ def _footer(cells: pd.DataFrame, filled: np.ndarray, key: int | None) -> np.ndar
             break
         first = cell_text(row.dropna().iloc[0])
         remark = filled[place] <= max(1, cells.shape[1] // 10) and not _is_value(first)
-        if not (remark or _SUMMARY.fullmatch(first)):
+        if not (remark or SUMMARY.fullmatch(first.strip(" :"))):
             break
         footer[place] = True
     return footer

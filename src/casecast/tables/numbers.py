@@ -1,5 +1,6 @@
 """Cells to numbers: decimal marks, thousands marks, and words and codes for missing."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,7 +19,25 @@ MISSING_WORDS = frozenset(
     "no data!|nodata|nodata!|not available|#value!|#div/0!|#ref!|#num!".split("|")
 )
 MISSING_CODES = np.array(
-    [-99999, -9999.9, -9999, -999.99, -999.9, -999, -200, -99.9, -99, 999, 999.9, 9999, 9999.9, 99999]
+    [
+        *(
+            -99999,
+            -32768,
+            -32767,
+            -9999.9,
+            -9999,
+            -8888,
+            -7999,
+            -6999,
+            -999.99,
+            -999.9,
+            -999,
+            -200,
+            -99.9,
+            -99,
+        ),
+        *(999, 999.9, 7999, 9999, 9999.9, 32767, 65535, 99999),
+    ]
 )
 _GROUPED = r"^[-+]?(\d*|[1-9]\d{{0,2}}({group}\d{{2,3}})*{group}\d{{3}})({mark}\d*)?([eE][-+]?\d+)?$"
 _WITH_POINT = _GROUPED.format(group=",", mark=r"\.")
@@ -79,9 +98,9 @@ class _Spelling:
 class NumberReader:
     """Reads a table's columns, and adds what it repaired to the table's notes."""
 
-    def __init__(self, table: Table, decimal: str | None = None) -> None:
+    def __init__(self, table: Table, decimal: str | None = None, clocks: Sequence[str] = ()) -> None:
         check_choice("--decimal", decimal, (None, ".", ","))
-        self.table, self.decimal = table, decimal
+        self.table, self.decimal, self.clocks = table, decimal, clocks
 
     def read(
         self, name: str, *, required: bool = False, exact: bool = False, keep_codes: bool = False
@@ -96,7 +115,7 @@ class NumberReader:
             values = None
         elif column.dtype.kind in "biuf":
             values = column.to_numpy(float, na_value=np.nan)
-        elif keep_codes and matches(as_text(column), r"^0\d+$").any():
+        elif keep_codes and matches(as_text(column), r"^(0\d+|\d{16,}|\d+[A-Za-z])$").any():
             values = None
         else:
             values = self._read_cells(name, required, exact or required)
@@ -105,11 +124,13 @@ class NumberReader:
             raise CasecastError(
                 f"Column {name!r} holds text ({quoted(example)}); choose a column of numbers."
             )
-        return None if values is None else self._without_codes(name, values)
+        if values is None or (keep_codes and len(np.unique(values)) == len(values) and values.min() > 0):
+            return values  # row 999 of a register is not a code
+        return self._without_codes(name, values)
 
     def _read_cells(self, name: str, required: bool, exact: bool) -> Floats | None:
         typed, cells = _split_typed(self.table.cells[name])
-        if self.decimal == "." or (self.decimal is None and self.table.delimiter == ","):
+        if self.decimal == "." or (self.decimal is None and _is_plainly_pointed(cells)):
             try:
                 return np.where(np.isnan(typed), np.asarray(cells.cast(pa.float64())), typed)
             except pa.ArrowInvalid:
@@ -149,28 +170,29 @@ class NumberReader:
         ambiguous = spelling.ambiguous
         if self.decimal or not ambiguous.any():
             return self.decimal or "."
-        if marks := spelling.marks or self._marks_in_table:
-            return next(iter(marks)) if len(marks) == 1 else None
+        if spelling.marks:
+            return next(iter(spelling.marks)) if len(spelling.marks) == 1 else None
         points = matches(spelling.texts.filter(ambiguous), r"\.")
-        if points.all() and self.table.delimiter in (",", None):
-            return "."
-        # 987 beside many like 1,234: decimals would show one or two places, or three everywhere.
-        if (
-            ambiguous.sum() >= 10
-            and matches(spelling.texts, r"^-?[1-9]\d\d$").any()
-            and len(set(points)) == 1
-        ):
-            return "," if points[0] else "."
-        return None
+        if points.all() or not points.any():
+            # 987 beside 1,034 and no other decimals: a series that crosses a thousand.
+            grouping = "," if points.all() else "."
+            sizes = np.abs(spelling.values(grouping))
+            highest_plain = np.fmax.reduce(sizes[~ambiguous], initial=0)
+            if ambiguous.sum() >= 3 and 500 <= highest_plain < 1000 and sizes[ambiguous].min() < 1500:
+                return grouping
+        if marks := self._marks_in_table:
+            return next(iter(marks)) if len(marks) == 1 else None
+        return "." if points.all() and self.table.delimiter in (",", None) else None
 
     @cached_property
     def _marks_in_table(self) -> set[str]:
+        """The marks of the columns that measure something; a version 2.1 or a time 18.00 proves nothing."""
         marks: set[str] = set()
-        for _, column in self.table.cells.iloc[:: max(len(self.table.cells) // 2000, 1)].items():
-            if column.dtype.kind not in "biufmM":
-                spelling = _Spelling.of(_split_typed(column)[1].drop_null())
+        for name, column in self.table.cells.iloc[:: max(len(self.table.cells) // 2000, 1)].items():
+            if column.dtype.kind not in "biufmM" and name not in self.clocks:
+                spelling = _Spelling.of(pc.unique(_split_typed(column)[1].drop_null()))
                 if 2 * spelling.numeric.sum() > len(spelling.texts):
-                    marks |= spelling.marks
+                    marks |= spelling.marks if len(spelling.texts) > 1 else spelling.marks - {"."}
         return marks
 
     def _without_codes(self, name: str, values: Floats) -> Floats:
@@ -185,17 +207,28 @@ class NumberReader:
 
 def missing_codes(values: Floats) -> Bools:
     """A listed code is missing only if it lies far outside the other values: pressure is often 999."""
-    none = np.zeros(len(values), bool)
     low, high = np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0)
     found = [code for code in MISSING_CODES if low <= code <= high and (values == code).any()]
     if not found:
-        return none
-    others = values[np.isfinite(values) & ~np.isin(values, found)]
-    if not len(others):
-        return np.isin(values, [code for code in found if code < 0])
-    # One wild reading must not turn every code into a measurement.
-    low, high = np.quantile(others, 0.0005, method="lower"), np.quantile(others, 0.9995, method="higher")
-    return np.isin(values, [code for code in found if max(low - code, code - high) > abs(code) / 2])
+        return np.zeros(len(values), bool)
+    places = np.flatnonzero(np.isfinite(values) & ~np.isin(values, found))
+    others = values[places]
+
+    def is_missing(code: float) -> bool:
+        if not len(others):
+            return code < 0
+        # Later values count only if several lie near the code, so that wild ones cannot change the past.
+        so_far = others[: max(np.searchsorted(places, (values == code).argmax()), 48)]
+        outside = max(so_far.min() - code, code - so_far.max()) > abs(code) / 2
+        return bool(outside and np.count_nonzero(np.abs(others - code) <= abs(code) / 2) < 3)
+
+    return np.isin(values, [code for code in found if is_missing(code)])
+
+
+def _is_plainly_pointed(cells: pa.Array) -> bool:
+    """Whether the first cells prove a decimal point, or no cell has a point at all."""
+    proof = matches(cells[:1000], r"\.(\d?\d?|\d{4,})$|^-?(0|\d{4,})\.").any()
+    return bool(proof or not pc.any(pc.match_substring(cells, ".")).as_py())
 
 
 def _split_typed(column: pd.Series) -> tuple[Floats, pa.Array]:
@@ -212,6 +245,6 @@ def _without_unit(texts: pa.Array) -> pa.Array:
     """Drop a unit that follows every number; mixed units are left, to be refused."""
     parts = pc.extract_regex(texts, _UNIT_AFTER)
     units = pc.struct_field(parts, "unit")
-    if pc.count_distinct(units).as_py() == 1 and pc.count(units).as_py() >= 0.9 * matches(texts, r"\d").sum():
+    if pc.count_distinct(units).as_py() == 1 and pc.count(units).as_py() == matches(texts, r"\d").sum():
         return pc.coalesce(pc.struct_field(parts, "number"), texts)
     return texts

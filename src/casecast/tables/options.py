@@ -21,6 +21,7 @@ class ReadingOptions:
     counter: bool | None = None
     date_order: str | None = None
     decimal: str | None = None
+    header_row: int | None = None
 
     def __post_init__(self) -> None:
         check_choice("--stamps", self.stamps, (None, "start", "end"))

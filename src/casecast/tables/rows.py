@@ -1,5 +1,6 @@
 """From cells to typed rows: which rows are wanted, when each is, whose it is, and what it holds."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,6 +11,7 @@ import pandas as pd
 from casecast.arrays import Bools, Floats, Ints
 from casecast.errors import CasecastError
 from casecast.notes import Note, counted, quoted
+from casecast.tables.dates import SUMMARY
 from casecast.tables.numbers import MISSING_WORDS, NumberReader
 from casecast.tables.options import ReadingOptions
 from casecast.tables.readings import ONLY_SERIES
@@ -17,6 +19,8 @@ from casecast.tables.stamps import Stamps
 from casecast.tables.table import Table, cell_text, encode, find_name, folded, match_name
 from casecast.tables.time_columns import read_time, tells_time
 from casecast.tables.wide import unfold_days
+
+_EARLIEST, _LATEST = -9e9, 9e9  # seconds from 1970: the years 1684 and 2255, within what pandas holds
 
 
 @dataclass
@@ -91,7 +95,7 @@ def read_rows(table: Table, wanted: Wanted, options: ReadingOptions) -> Rows:
             if name not in taken and not tells_time(table.cells[name])
         }
 
-    reader = NumberReader(table, options.decimal)
+    reader = NumberReader(table, options.decimal, time_columns)
     columns: dict[str, Floats] = {}
     labels: dict[str, list[str]] = {}
     for name, source in (asked | others | asked).items():
@@ -99,7 +103,11 @@ def read_rows(table: Table, wanted: Wanted, options: ReadingOptions) -> Rows:
         values = (
             None
             if name in wanted.text
-            else reader.read(source, required=required, exact=name in asked or not rows_have_targets)
+            else reader.read(
+                source,
+                required=required,
+                exact=name in asked or (name in wanted.optional and not rows_have_targets),
+            )
         )
         if values is None:
             values, labels[name] = _categories(table.cells[source])
@@ -125,19 +133,23 @@ def _without_timeless_rows(
     table: Table, stamps: Stamps, time_columns: list[str], targets: list[str]
 ) -> Stamps:
     """Remarks and subtotals have no time and are skipped; a reading with a garbled time is an error."""
-    timeless = np.isnan(stamps.wall)
+    timeless = ~((stamps.wall > _EARLIEST) & (stamps.wall < _LATEST))
     if not timeless.any():
         return stamps
     rows = table.cells[timeless]
     has_reading = rows[targets].notna().any(axis=1) if targets else rows.notna().sum(axis=1) > 1
     for number, cells in rows.loc[has_reading.to_numpy(), time_columns].iterrows():
         text = " ".join(cell_text(cell) for cell in cells.dropna())
-        if text[:1].isdigit() or timeless.all():
+        if (re.search(r"^\d|\d[-/.:]\d", text) and not SUMMARY.search(text)) or timeless.all():
             raise CasecastError(
                 f"Row {number} has {text[:60]!r} in {quoted(time_columns)}, which is no valid time; "
                 "correct it, "
                 "or give --date-order if day and month were swapped."
             )
+    if (renamed := rows[targets].isin(list(table.cells.columns)).any(axis=1)).any():
+        raise CasecastError(
+            f"Row {renamed.idxmax()} starts a second table with other columns; save each apart."
+        )
     if timeless.all():
         raise CasecastError(f"No row has a time in {quoted(time_columns)}; name the time column with --time.")
     message = f"Skipped {counted(len(rows), 'row')} without a time, first row {rows.index[0]}."

@@ -29,6 +29,7 @@ def read_series(
     counter: bool | None = None,
     date_order: str | None = None,
     decimal: str | None = None,
+    header_row: int | None = None,
 ) -> Readings:
     """Read a file ("-" for standard input) or a table onto a regular clock.
 
@@ -36,7 +37,7 @@ def read_series(
     """
     filters = {name: as_names(values) for name, values in (where or {}).items()}
     options = ReadingOptions(
-        time, series, filters, sheet, timezone, stamps, every, how, counter, date_order, decimal
+        time, series, filters, sheet, timezone, stamps, every, how, counter, date_order, decimal, header_row
     )
     wanted = Wanted(None if target is None else as_names(target))
     return to_readings(as_table(source, options, wanted), wanted, options)
@@ -51,7 +52,7 @@ def as_table(source: Any, options: ReadingOptions, wanted: Wanted) -> Table:
     if isinstance(source, Table):
         return source
     if isinstance(source, str | os.PathLike):
-        return open_table(source, options.sheet, wanted.targets or ())
+        return open_table(source, options, wanted.targets or ())
     return Table.from_frame(source.frame if isinstance(source, Readings) else source)
 
 

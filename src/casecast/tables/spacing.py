@@ -31,10 +31,8 @@ def find_spacing(seconds: Ints, series: Ints) -> Spacing | None:
     sample = gaps[:: len(gaps) // 20_000 * 2 + 1]
     sizes, counts = np.unique(sample, return_counts=True)
     mode, median = int(sizes[counts.argmax()]), float(np.median(sample))
-    if sizes[0] >= 27 * DAY and (
-        mode % (7 * DAY) or (len(sizes) > 1 and sizes[1] - sizes[0] <= 3 * DAY) or len(sample) == 1
-    ):
-        return Spacing(Span(months=max(round(sizes[0] / MEAN_MONTH), 1)))
+    if sizes[0] >= 20 * DAY and median >= 27 * DAY and (len(sample) == 1 or (sample % (7 * DAY)).any()):
+        return Spacing(Span(months=max(round(np.quantile(sample, 0.25) / MEAN_MONTH), 1)))
     # With many rows missing, the step is not the commonest gap but the one that divides the others.
     if not (sample % sizes[0]).any() and counts[0] >= 0.2 * len(sample) and sizes[0] in _ROUND_STEPS[5:]:
         mode = int(sizes[0])
@@ -93,19 +91,29 @@ def durations(instants: Ints, series: Ints, spacing: Spacing) -> Floats:
 
 def check_no_stray_time(seconds: Ints, step: Span, rows: Ints) -> None:
     """A mistyped year would otherwise become the origin of the forecast."""
-    if len(seconds) < 8:
+    days = seconds // DAY
+    counts = np.bincount(days - days.min())
+    held = np.flatnonzero(counts)
+    if len(held) < 2:
         return
-    for sign, least_days in (1, 60), (-1, 5 * 365):
-        signed = sign * seconds
-        reach = max(least_days * DAY, 30 * step.mean_seconds)
-        outermost = signed.max()
-        near = signed > outermost - reach
-        if near.sum() <= 2:
-            row = int(signed.argmax())
-            day = seconds[row].astype("datetime64[s]").astype("datetime64[D]")
-            raise CasecastError(
-                f"Row {rows[row]} is dated {day}, far from all other rows; correct or remove it."
-            )
+    cut = int(np.diff(held).argmax())
+    gap, later = held[cut + 1] - held[cut], int(counts[held[cut + 1] :].sum())
+    strays = min(later, len(days) - later)
+    far = gap > max(5 * 365, held[-1] - gap) and strays <= max(len(days) // 10, 2)
+    if (far or (gap > 60 and later <= 2 and len(days) >= 8)) and gap * DAY > 30 * step.mean_seconds:
+        row = int(seconds.argmax() if strays == later else seconds.argmin())
+        day = days[row].astype("datetime64[D]")
+        raise CasecastError(f"Row {rows[row]} is dated {day}, far from the other rows; correct or remove it.")
+
+
+def nearest_months(instants: Ints, grid: Grid) -> Ints:
+    """Bills are dated around one day of the month, now a little before it and now a little after."""
+    months = grid.positions(instants)
+    starts, stops = grid.instants(months), grid.instants(months + 1)
+    parts = (instants - starts) / (stops - starts)
+    usual = np.angle(np.exp(2j * np.pi * parts).mean()) / (2 * np.pi)
+    usual += usual < -0.15 or (usual < 0 and parts.min() > 0.5)
+    return np.asarray(months + np.round(parts - usual).astype(int))
 
 
 def _gaps(seconds: Ints, series: Ints) -> Ints:

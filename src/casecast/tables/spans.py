@@ -51,6 +51,11 @@ class Span:
         return self.seconds + self.months * MEAN_MONTH
 
     @property
+    def per_day(self) -> int:
+        """The steps in a day, and 1 for longer steps."""
+        return max(round(DAY / self.mean_seconds), 1)
+
+    @property
     def follows_calendar(self) -> bool:
         """Days and months are counted on the local calendar, where a day can have 23 or 25 hours."""
         return self.seconds % DAY == 0

@@ -16,8 +16,8 @@ from casecast.tables.table import as_text, matches
 from casecast.tables.zones import offset_of, zone_name
 
 _HALF_DAY = r"\s*[ap]\.?\s?m\.?"
-_CLOCK = rf"\d{{1,2}}(?:[:.h]\d\d(?:[:.]\d\d(?:[.,]\d+)?)?(?:{_HALF_DAY})?|{_HALF_DAY})"
-_ZONE = r"(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?|[A-Z]{1,5}\b"
+_CLOCK = rf"\d{{1,2}}(?:[:.h]\d\d(?:[:.]\d\d(?:[.,:]\d+)?)?(?:{_HALF_DAY})?|{_HALF_DAY})"
+_ZONE = r"(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?|[A-Z][a-z]+/[\w/]+|[A-Z]{1,5}\b|z$|utc|gmt"
 _STAMP = (
     rf"^(?P<date>.*?\d\.?)(?:T|[\s,_@-]+(?:at\s+)?)(?P<clock>(?i:{_CLOCK}))"
     rf"\s*\(?(?P<zone>{_ZONE})?\)?(?:(?P<year>\s+\d{{4}})|[^\d.].*)?$"
@@ -25,8 +25,8 @@ _STAMP = (
 _RESPELLINGS = [
     (r"[\x{a0}\x{202f}]", " "),
     (r"^'", ""),
-    (r"^(\d{8})[T ]?(\d\d)(\d\d)(\d\d)?(\D.*)?$", r"\1 \2:\3:\4\5"),
-    (r"^(\d{8}|\d{4}-\d\d-\d\d)[T ]?(\d\d)(Z?)$", r"\1 \2:00\3"),
+    (r"^(\d{8})[T :]?(\d\d)(\d\d)(\d\d)?(\D.*)?$", r"\1 \2:\3:\4\5"),
+    (r"^(\d{8}|\d{4}-\d\d-\d\d)[T ]?(\d\d)(Z|[+-]\d\d)?$", r"\1 \2:00\3"),
     (r"(:\d\d):(\D|$)", r"\1\2"),
     (r"^(\d\d?:\d\d\S*(?i: [ap]m)?),?\s+(\d.*\d)$", r"\2 \1"),
     (r"^(\d\d?\w{3}\d{4}):", r"\1 "),
@@ -41,6 +41,7 @@ class Stamps:
     wall: Floats
     offsets: Floats | None = None  # from UTC, where the cells state them
     zone: str | None = None
+    zone_words: str = ""  # what the cells say of their zone, where that gives no offset for each
     marks_end: bool | None = None
     since_midnight: Floats | None = None  # where rows are numbered through days of 23 or 25 hours
 
@@ -83,6 +84,17 @@ def clock_seconds(text: str) -> float:
 def marks_end(clock: Floats) -> bool | None:
     """A day that runs up to 24:00, and never starts at 00:00, is stamped at its intervals' ends."""
     return True if (clock == DAY).any() and not (clock == 0).any() else None
+
+
+def apply_zones(stamps: Stamps, zones: pa.Array) -> None:
+    """Take each row's offset. Names that are ambiguous, or on few rows, only hint at the zone."""
+    texts = set(pc.unique(zones).to_pylist()) - {None, ""}
+    offsets = each_distinct(zones, lambda texts: [offset_of(text.upper()) for text in texts])
+    lacking = np.isnan(offsets) & np.isfinite(stamps.wall)
+    if lacking.any() and not any(text[0] in "+-Z" for text in texts):
+        stamps.zone_words = " ".join(sorted(texts)[:20])
+    else:
+        stamps.offsets, stamps.wall = offsets, np.where(lacking, np.nan, stamps.wall)
 
 
 def each_distinct(cells: pa.Array, read: Callable[[list[str]], Floats | list[float]]) -> Floats:
@@ -149,11 +161,7 @@ def _from_text(cells: pa.Array, order: str | None) -> Stamps:
     if len(zones) > 6 and all(text.startswith("-") for text in zones):  # 00:00-01:00 is a range
         stamps.marks_end = False
     elif zones:
-        stamps.offsets = each_distinct(zone, lambda texts: [offset_of(text) for text in texts])
-        if np.isnan(stamps.offsets).all():
-            stamps.offsets = None
-        else:
-            stamps.wall[np.isnan(stamps.offsets)] = np.nan
+        apply_zones(stamps, zone)
     if matches(sample, rf"(?i){_CLOCK}\)?\s+([-–]|to)\s+\d").any():
         stamps.marks_end = False
     return stamps

@@ -1,11 +1,13 @@
 """A table whose cells are not yet interpreted, and how its columns are found by name."""
 
 import difflib
+import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -123,3 +125,19 @@ def encode(column: pd.Series) -> tuple[Any, list[str]]:
     """Number the distinct texts of a column in order of appearance; a blank cell is -1."""
     encoded = as_text(column).dictionary_encode()
     return encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary.to_pylist()
+
+
+def words(name: object) -> str:
+    """A header as lower-case words: "ValidFrom_UTC" is "valid from utc"."""
+    return folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)))
+
+
+def sample_of(column: pd.Series) -> list[str]:
+    """Some filled cells from all along a column."""
+    cells = column.iloc[np.unique(np.linspace(0, len(column) - 1, 30).astype(int))].dropna()
+    return [cell_text(cell).strip() for cell in (cells if len(cells) > 5 else column.dropna().iloc[:30])]
+
+
+def mostly(flags: Iterable[object]) -> bool:
+    truths = [bool(flag) for flag in flags]
+    return 2 * sum(truths) > len(truths)

@@ -80,12 +80,17 @@ def _zones_of_stamps(rows: Rows, site: str | None) -> list[str]:
     """The zones in which the stamps may be written: what the file says, or else the site's."""
     named = []
     if rows.stamps.offsets is None:
-        # A line such as "Exported 09:30 UTC" speaks of the download, not of the readings.
-        title = "\n".join(
-            line for line in rows.table.title.splitlines() if not re.search(r"(?<![-+\d])\d\d?:\d\d", line)
+        named = zones_named_in(" ".join([*rows.time_columns, rows.stamps.zone_words]))
+        named = named or zones_named_in(
+            "\n".join(filter(_speaks_of_the_clock, rows.table.title.splitlines()))
         )
-        named = zones_named_in(" ".join(rows.time_columns)) or zones_named_in(title)
     return [site] if site and (not named or site in named) else named
+
+
+def _speaks_of_the_clock(line: str) -> bool:
+    """Not "Exported 09:30 UTC", nor "EST = estimated", nor Windows' "(UTC+00:00) London" with its summers."""
+    other = re.search(r"(?<![-+\d])\d\d?:\d\d|\(UTC[-+\d:]*\) \w", line)
+    return not other and bool(re.search(r"(?i)time|zone|zeit|hour|all data", line))
 
 
 def _note_impossible(rows: Rows, placing: Placing, filled: Bools) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,8 @@ def unfold_days(table: Table, targets: list[str], keep: set[str]) -> Table:
     slots = _slot_columns(list(cells.columns))
     if not slots:
         return table
+    if targets and get_close_matches(targets[0], cells.columns.difference(list(slots)), cutoff=0.8):
+        return table  # a mistyped name, not a name for the readings
     # Other numbers, such as the day's total, would tell each hour how its day ended.
     numbers = NumberReader(replace(table, notes=[]))
     labels = [
@@ -62,6 +65,6 @@ def _slot_columns(names: list[str]) -> dict[str, str]:
         )
         return slots if is_time and min(map(int, slots.values())) <= 100 else {}
     last = list(slots)[-1]
-    if clock_seconds(slots[last]) % DAY == 0:
+    if clock_seconds(slots[last]) >= DAY - 60 and clock_seconds(next(iter(slots.values()))) > 0:
         slots[last] = "24:00"
     return slots

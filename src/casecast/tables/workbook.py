@@ -12,19 +12,20 @@ from casecast.errors import CasecastError
 from casecast.notes import Note, quoted
 from casecast.tables import limits
 from casecast.tables.layout import SAMPLE_ROWS, Header, find_header, tidy
+from casecast.tables.options import ReadingOptions
 from casecast.tables.table import Table, cell_text, find_name, match_name
 
 
-def read_workbook(data: bytes, name: str, sheet: str | None, wanted: Sequence[str]) -> Table:
+def read_workbook(data: bytes, name: str, options: ReadingOptions, wanted: Sequence[str]) -> Table:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        if sheet is not None:
+        if options.sheet is not None:
             chosen = book.get_sheet_by_name(
-                find_name(sheet, book.sheet_names, "sheet"), load_merged_cells=False
+                find_name(options.sheet, book.sheet_names, "sheet"), load_merged_cells=False
             )
         else:
             chosen = _data_sheet(book, name, wanted)
-        header = _header(chosen, name)
+        header = _header(chosen, name, options.header_row)
         rows = chosen.to_python(skip_empty_area=False)[header.body :]
     except CalamineError as error:
         raise CasecastError(f"{name} is damaged or has a password; save it again without one.") from error
@@ -58,19 +59,19 @@ def _data_sheet(book: CalamineWorkbook, name: str, wanted: Sequence[str]) -> Cal
     return candidates[0]
 
 
-def _header(sheet: CalamineSheet, name: str) -> Header:
+def _header(sheet: CalamineSheet, name: str, header_row: int | None = None) -> Header:
     limits.check_columns(sheet.width)
     rows = sheet.to_python(skip_empty_area=False, nrows=SAMPLE_ROWS)
     sample = [["" if (cell := _plain(raw)) is None else cell_text(cell) for raw in row] for row in rows]
-    return find_header(sample, name)
+    return find_header(sample, name, header_row)
 
 
 def _plain(cell: Any) -> Any:
     """Numbers stay numbers; dates and times become ISO text, to the second, as in any other file."""
     if isinstance(cell, str):
         return cell.strip() or None
-    if isinstance(cell, dt.datetime) and cell.year <= 1900:  # 24:00 in a cell formatted as a time
-        cell = dt.timedelta(days=1)
+    if isinstance(cell, dt.datetime) and cell.year <= 1900:  # a time of day; Excel's day 1 begins at 24:00
+        cell = cell.time() if cell.time() != dt.time() else dt.timedelta(days=1)
     if isinstance(cell, dt.time):
         cell = dt.datetime.combine(dt.date.min, cell) - dt.datetime.min
     if isinstance(cell, dt.timedelta):

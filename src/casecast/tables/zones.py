@@ -68,13 +68,13 @@ def zones_named_in(text: str) -> list[str]:
     for name in re.findall(r"\b[A-Z][a-z]+/[A-Za-z_]+", text):
         if name in zoneinfo.available_timezones():
             return [name]
-    words = set(re.findall(r"(?<![A-Za-z])[A-Z]{3,4}(?![A-Za-z])", text))
+    words = set(re.findall(r"(?<![A-Z])[A-Z]{3,4}(?![A-Za-z])", text))
     for winter, summer, hours, zone in _ABBREVIATIONS:
         if summer in words and (winter in words or summer != "WEST"):
             return [zone]
         if winter in words and winter not in ("GMT", "WET"):
             return [fixed_zone(hours * HOUR), zone]
-    return ["UTC"] if re.search(r"(?<![a-z])(utc|gmt)(?![a-z])", text.lower()) else []
+    return ["UTC"] if re.search(r"(?<![A-Za-z])(utc|gmt)(?![a-z])|UTC|GMT|Utc", text) else []
 
 
 def zone_with_offsets(instants: Ints, offsets: Floats) -> str:

@@ -29,7 +29,7 @@ class CableRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self.weights_ = learn_weights(X, y) if self.weights is None else np.asarray(self.weights)
         self.centre_, self.scale_ = (
             X.mean(axis=0),
-            np.sqrt(self.weights_) / np.where(X.std(axis=0) > 0, X.std(axis=0), 1),
+            np.sqrt(self.weights_) / np.where(X.std(axis=0) > 0.02, X.std(axis=0), 1),
         )
         self.points_, self.solutions_ = self._points(X), y.reshape(len(y), -1).astype(float)
         self.index_ = CaseIndex(self.points_, len(X) // (6 * self.k), self.random_state)
