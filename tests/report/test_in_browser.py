@@ -78,5 +78,5 @@ def test_users_text_stays_text_in_both_reports(on_a_phone, tmp_path):
         page = on_a_phone(tmp_path / name)
         assert NAME in page.title()
         assert page.locator("main img, main a").count() == 0
-        assert "seasonal naive" in page.inner_text(".cautions")
+        assert "simple" in page.inner_text(".cautions")
     assert "casecast beats your temp" in page.inner_text("main")

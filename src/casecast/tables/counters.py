@@ -38,8 +38,9 @@ def use_between(instants: Ints, totals: Floats, edges: Ints, step: Span) -> tupl
         return np.full(len(edges) - 1, np.nan), edges[1:]
     longest = max(_LONGEST_BRIDGE, 1.5 * step.mean_seconds)
     rises = np.diff(totals)
-    # A count that starts again from zero, as a daily one does, has used just what it shows.
+    # A count that often starts again from zero, as a daily one does, has used just what it shows.
     restarts = (rises < 0) & (totals[1:] <= np.quantile(np.maximum(rises, 0), 0.99))
+    restarts &= restarts.sum() >= 3
     unknown = ((rises < 0) & ~restarts) | ((np.diff(instants) > longest) & (rises != 0))
     totals = totals + np.concatenate([[0], np.cumsum(restarts * totals[:-1])])
     unknown_so_far = np.interp(edges, instants, np.concatenate([[0], np.cumsum(unknown)]))

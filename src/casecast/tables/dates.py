@@ -127,4 +127,6 @@ def _empty_slots(days: Floats, within_days: bool) -> float:
         if len(set(dates - months)) == 1 or ((dates + 1).astype("datetime64[M]") > months).all():
             slots = months.astype("int64")
         step = np.gcd.reduce(np.diff(slots))
+        if step >= 12:  # far likelier a short year first than a row for each year
+            return float((slots[-1] - slots[0]) // step + 2 - len(slots))
     return int((slots[-1] - slots[0]) // step + 1 - len(slots))

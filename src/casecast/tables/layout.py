@@ -16,7 +16,7 @@ SAMPLE_ROWS = 400
 _NUMBER = re.compile(r"[-+−(€$£]*\s*[.,]?\d[\d\s.,:'’]*([eE][-+]?\d+)?\s*(\)|%|[€$£]|[ap]m)?", re.IGNORECASE)
 _UNIT = re.compile(
     r"[\[(].*[\])]|[kmg]?(w|va|var)h?|.{0,6}[%°/²³].{0,8}|m3|deg.*|[cfkva]|h?pa|mbar|pp[mb]|mm|units?|-+"
-    r"|utc|gmt|\d+[dns]|#?yr|mo|dy|hr|mn|[dmyh]{2,4}([-/.: ][dmyhs]{2,4})+",
+    r"|utc|gmt|\d+[dns]|[dmyh]{2,4}([-/.: ][dmyhs]{2,4})+",
     re.IGNORECASE,
 )
 _TIME_WORD = re.compile(r"date|time|zeit|datum|fecha", re.IGNORECASE)
@@ -121,7 +121,7 @@ def _first_data_row(rows: dict[int, list[str]], key: int, dated: bool) -> int:
     def is_data(row: list[str]) -> bool:
         if _is_value(row[key]):
             return True
-        if dated and row[key] and folded(row[key]) not in MISSING_WORDS:
+        if dated and not any(row[:key]) and row[key] and folded(row[key]) not in MISSING_WORDS:
             return False
         # An odd word in one column does not make a row a header, whose cells never recur below it.
         recurs = any(

@@ -16,10 +16,10 @@ from casecast.tables.table import as_text, matches
 from casecast.tables.zones import offset_of, zone_name
 
 _HALF_DAY = r"\s*[ap]\.?\s?m\.?"
-_CLOCK = rf"\d{{1,2}}(?:[:.h]\d\d(?:[:.]\d\d(?:[.,:]\d+)?)?(?:{_HALF_DAY})?|{_HALF_DAY})"
+_CLOCK = rf"\d{{1,2}}(?:[:.h]\d\d(?:[:.]\d\d(?:[.,:]\d+)?)?(?:{_HALF_DAY})?|{_HALF_DAY}|h\b)"
 _ZONE = r"(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?|[A-Z][a-z]+/[\w/]+|[A-Z]{1,5}\b|z$|utc|gmt"
 _STAMP = (
-    rf"^(?P<date>.*?\d\.?)(?:T|[\s,_@-]+(?:at\s+)?)(?P<clock>(?i:{_CLOCK}))"
+    rf"^(?P<date>.*?\d[.日]?)(?:T|[\s,_@-]+(?:at\s+)?)(?P<clock>(?i:{_CLOCK}))"
     rf"\s*\(?(?P<zone>{_ZONE})?\)?(?:(?P<year>\s+\d{{4}})|[^\d.].*)?$"
 )
 _RESPELLINGS = [
@@ -46,7 +46,8 @@ class Stamps:
     since_midnight: Floats | None = None  # where rows are numbered through days of 23 or 25 hours
 
 
-def read_stamps(column: pd.Series, order: str | None) -> Stamps:
+def read_stamps(column: pd.Series, order: str | None, clock_apart: bool = False) -> Stamps:
+    """`clock_apart` says that another column has the time of day."""
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.start_time
     if column.dtype.kind == "M":
@@ -63,7 +64,7 @@ def read_stamps(column: pd.Series, order: str | None) -> Stamps:
         numbers = pc.if_else(numeric, pc.replace_substring(cells, ",", "."), None).cast(pa.float64())
         if (stamps := _from_numbers(np.asarray(numbers))) is not None:
             return stamps
-    return _from_text(cells, order)
+    return _from_text(cells, order, clock_apart)
 
 
 def clock_seconds(text: str) -> float:
@@ -143,7 +144,7 @@ def _from_numbers(numbers: Floats) -> Stamps | None:
     return None
 
 
-def _from_text(cells: pa.Array, order: str | None) -> Stamps:
+def _from_text(cells: pa.Array, order: str | None, clock_apart: bool) -> Stamps:
     sample = cells.take(np.linspace(0, len(cells) - 1, 200).astype(int))
     for pattern, replacement in _RESPELLINGS:
         if not (changed := pc.replace_substring_regex(sample, pattern, replacement)).equals(sample):
@@ -154,7 +155,7 @@ def _from_text(cells: pa.Array, order: str | None) -> Stamps:
     # Spreadsheets drop the time of day at midnight, and a range of dates counts by its start.
     timeless = pc.replace_substring_regex(pc.if_else(date.is_null(), cells, None), r"\s+([-–]|to)\s+\d.*", "")
     seconds = each_distinct(clock.fill_null("0:00"), lambda texts: [clock_seconds(text) for text in texts])
-    within_days = np.fmax.reduce(seconds) > np.fmin.reduce(seconds)
+    within_days = clock_apart or np.fmax.reduce(seconds) > np.fmin.reduce(seconds)
     days = each_distinct(pc.coalesce(date, timeless), lambda texts: read_dates(texts, order, within_days))
     stamps = Stamps(days * DAY + seconds, marks_end=marks_end(seconds[np.isfinite(days)]))
     zones = set(pc.unique(zone).to_pylist()) - {None, ""}

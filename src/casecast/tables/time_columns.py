@@ -11,7 +11,13 @@ from casecast.tables.dates import looks_like_date
 from casecast.tables.spans import DAY
 from casecast.tables.stamps import Stamps, apply_zones, read_stamps
 from casecast.tables.table import Table, as_text, find_name, mostly, sample_of, words
-from casecast.tables.time_of_day import END_NAME, add_time_of_day, carry_past_midnight, holds_clocks
+from casecast.tables.time_of_day import (
+    END_NAME,
+    add_time_of_day,
+    carry_past_midnight,
+    holds_clocks,
+    may_be_time_of_day,
+)
 
 SLOT_OF_DAY = "time of day"
 _CALENDAR = {
@@ -88,7 +94,10 @@ def _read_dates(
         name = _best_date_column(cells, dated)
         if "week" in words(name) and re.fullmatch(r"\d{4}\D?\d\d?", sample_of(cells[name])[0]):
             raise CasecastError(f"Column {name!r} numbers the weeks; give the date on which each begins.")
-        return read_stamps(cells[name], order), [name]
+        clock_apart = cells[name].dtype.kind != "M" and any(
+            may_be_time_of_day(cells[each]) for each in pool if each != name
+        )
+        return read_stamps(cells[name], order, clock_apart), [name]
     if has_calendar:
         used = [parts[part] for part in _CALENDAR if part in parts]
         texts = [as_text(cells[name]).to_pandas().astype("string").str.removesuffix(".0") for name in used]

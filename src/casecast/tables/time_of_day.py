@@ -35,6 +35,11 @@ def holds_clocks(column: pd.Series) -> bool:
     )
 
 
+def may_be_time_of_day(column: pd.Series) -> bool:
+    name = words(column.name)
+    return bool(_HOUR_NAME.fullmatch(name) or _PERIOD_NAME.fullmatch(name) or holds_clocks(column))
+
+
 def add_time_of_day(stamps: Stamps, cells: pd.DataFrame, names: list[str], date_name: str) -> list[str]:
     """Returns the columns that were used; none if the table has one row a day."""
 
@@ -90,6 +95,7 @@ def carry_past_midnight(stamps: Stamps) -> None:
     rows = pd.DataFrame({"run": np.cumsum(new_day), "wall": stamps.wall, "wrap": wraps})
     carried = rows.groupby("run")["wrap"].cummax().to_numpy()
     if rows[~carried].merge(rows[carried], on=["run", "wall"]).empty:  # else another series began
+        carried = stamps.wall % DAY <= (stamps.wall[carried] % DAY).max()  # also on a day that starts late
         stamps.wall = stamps.wall + DAY * carried
         if not (stamps.wall[carried] % DAY).any():
             stamps.marks_end = True
@@ -115,7 +121,7 @@ def _one_row_a_day(days: Floats, values: Floats) -> bool:
     """Then the column is a reading, such as the time of sunrise; many series may each have their own."""
     rows = pd.DataFrame({"day": days[:5000], "value": values[:5000]}).dropna().drop_duplicates()
     count = rows["day"].nunique()
-    return bool(count > 2 and rows["value"].nunique() > 1 and len(rows) < 1.1 * count)
+    return bool(count > 2 and len(rows) < 1.1 * count)
 
 
 def _finer(cells: pd.DataFrame, names: list[str]) -> tuple[str, Floats] | None:

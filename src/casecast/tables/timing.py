@@ -84,13 +84,13 @@ def _zones_of_stamps(rows: Rows, site: str | None) -> list[str]:
         named = named or zones_named_in(
             "\n".join(filter(_speaks_of_the_clock, rows.table.title.splitlines()))
         )
-    return [site] if site and (not named or site in named) else named
+    return [site] if site and (not named or site in named or rows.stamps.zone_words) else named
 
 
 def _speaks_of_the_clock(line: str) -> bool:
     """Not "Exported 09:30 UTC", nor "EST = estimated", nor Windows' "(UTC+00:00) London" with its summers."""
     other = re.search(r"(?<![-+\d])\d\d?:\d\d|\(UTC[-+\d:]*\) \w", line)
-    return not other and bool(re.search(r"(?i)time|zone|zeit|hour|all data", line))
+    return not other and bool(re.search(r"(?i)time|zone|zeit|all data", line))
 
 
 def _note_impossible(rows: Rows, placing: Placing, filled: Bools) -> None:

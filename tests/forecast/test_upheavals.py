@@ -1,0 +1,113 @@
+"""Series that do not go on as they began."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import codes, meter, split
+
+from casecast import CasecastError, Forecaster, backtest
+
+
+def plain(days, **settings):
+    frame = meter(days, **settings)
+    return frame[["time"]].assign(
+        load=frame["load"] - 2 * frame["temp"], truth=frame["truth"] - 2 * frame["temp"]
+    )
+
+
+def updated(frame, fitted_rows, steps=24):
+    history, truth = frame.drop(columns="truth")[:-steps], frame["truth"][-steps:].to_numpy()
+    return Forecaster("load", steps).fit(history[:fitted_rows]).update(history).predict(history).frame, truth
+
+
+def test_a_glitch_in_the_newest_reading_does_not_run_away():
+    frame = plain(80)
+    frame.loc[len(frame) - 25, "load"] = 1e5
+    result, truth = updated(frame, -24)
+    assert np.median(np.abs(result["forecast"] - truth)) < 15
+
+
+@pytest.mark.parametrize("live_days", [4, 10, 25])
+def test_a_meter_that_goes_live(live_days):
+    frame = plain(60 + live_days, start=pd.Timestamp("2023-03-10") - pd.Timedelta(days=60 + live_days))
+    frame.loc[: 60 * 24 - 1, "load"] = 0.0
+    result, truth = updated(frame, 58 * 24)
+    assert np.abs(result["forecast"] - truth).mean() < 10
+    assert (result["q90"] > result["q10"]).all()
+
+
+@pytest.mark.parametrize("factor", [0.1, 3, 1000])
+def test_a_jump_in_level_is_followed(factor):
+    frame = plain(74)  # ends on a Thursday
+    frame.loc[len(frame) - 72 :, ["load", "truth"]] *= factor
+    result, truth = updated(frame, -72)
+    assert result["forecast"].mean() == pytest.approx(
+        truth.mean(), abs=0.25 * abs(truth.mean() * (1 - 1 / factor))
+    )
+    assert ((result["q05"] < truth) & (truth < result["q95"])).mean() > 0.6
+
+
+@pytest.mark.parametrize(("hour", "height"), [(12, -8), (3, 900)])
+def test_a_scheduled_export_or_peak_is_not_cleaned_away(hour, height):
+    frame = meter(60, "15min")[["time"]]
+    load = np.random.default_rng(0).normal(5, 0.3, len(frame)) + 100 * (frame["time"].dt.hour == 19)
+    scheduled = (
+        (frame["time"].dt.hour == hour) & (frame["time"].dt.minute == 0) & (frame["time"].dt.day_of_week < 5)
+    )
+    frame = frame.assign(load=load.mask(scheduled, height), truth=0)
+    assert updated(frame, None, 96)[0]["forecast"][4 * hour] == pytest.approx(height, rel=0.25)
+
+
+def test_a_weekly_peak_survives_a_long_horizon():
+    frame = plain(91, freq="15min")
+    frame[["load", "truth"]] = frame[["load", "truth"]].add(
+        100 * (frame["time"].dt.strftime("%a %H") == "Wed 03"), axis=0
+    )
+    result, truth = updated(frame, None, 672)
+    assert np.abs(result["forecast"] - truth).max() < 15
+
+
+def test_times_that_never_have_readings_are_not_forecast():
+    frame = plain(60).drop(columns="truth")
+    opening = frame[frame["time"].dt.hour.between(8, 17)][:-10]
+    result = Forecaster("load").fit(opening).predict(opening)
+    assert list(result.frame["time"].dt.hour) == list(range(8, 18))
+    assert result.periods["total"].item() == pytest.approx(opening["load"][-10:].sum(), rel=0.03)
+    assert codes(result)["unobserved_times"] == 14
+
+
+def test_a_random_walk_is_forecast_about_as_well_as_by_its_last_value():
+    frame = meter(12, "min")[["time"]]
+    frame["load"] = np.random.default_rng(0).normal(size=len(frame)).cumsum()
+    errors = backtest(Forecaster("load", "10min"), frame).scores.set_index("contender")["mae"]
+    assert errors["casecast"] < 1.5 * errors["persistence"] < errors["seasonal naive"]
+
+
+def test_a_year_ahead_follows_last_year():
+    days = pd.date_range("2020", periods=4 * 365)
+    truth = 100 + 40 * np.sin(2 * np.pi * np.arange(len(days)) / 365.25)
+    frame = pd.DataFrame(
+        {"time": days, "load": truth + np.random.default_rng(0).normal(0, 2, len(days)), "truth": truth}
+    )
+    result, truth = updated(frame, None, 365)
+    assert np.abs(result["forecast"] - truth).mean() < 5
+
+
+def test_small_revisions_and_single_rows_keep_what_was_learned():
+    history, future, truth = split(meter(60))
+    model = Forecaster("load", known="temp").fit(history[:-25])
+    model.update(history[-200:-1].assign(load=history["load"] * 1.005)).update(history[-1:]).update(
+        history[:0]
+    )
+    result = model.predict(history[-1:], future)
+    assert not result.is_partial
+    assert np.abs(result.frame["forecast"] - truth).mean() < 2
+
+
+def test_future_rows_in_another_zone_or_of_other_columns_are_not_passed_over():
+    history, future, _ = split(meter(30))
+    with pytest.raises(CasecastError, match="no value for 2023-01-31 00:00"):
+        Forecaster("load", known="temp").fit(history).predict(
+            history, future.assign(time=future["time"] + pd.Timedelta("1h"))
+        )
+    assert "future_columns_unused" in codes(Forecaster("load").fit(history).predict(history, future))
