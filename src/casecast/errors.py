@@ -1,6 +1,7 @@
 """The one exception for input that the user must correct."""
 
 from collections.abc import Collection
+from numbers import Real
 
 
 class CasecastError(ValueError):
@@ -11,3 +12,10 @@ def check_choice(setting: str, value: object, choices: Collection[object]) -> No
     if value not in choices:
         listed = ", ".join(str(choice) for choice in choices if choice is not None)
         raise CasecastError(f"{value!r} is not a choice for {setting}; use one of: {listed}.")
+
+
+def check_at_least(least: float, **settings: object) -> None:
+    """None, which leaves a setting to be chosen, passes."""
+    for name, value in settings.items():
+        if value is not None and not (isinstance(value, Real) and least <= float(value) < float("inf")):
+            raise CasecastError(f"{name}={value!r} is impossible; give a number of at least {least:g}.")

@@ -6,27 +6,35 @@ A forecast calls small models thousands of times, and the full checks cost more 
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from casecast.arrays import Floats
+from casecast.errors import CasecastError
 
 
-def checked_queries(estimator: Any, X: Any) -> Floats:
-    if _is_plain(estimator, X):
-        return np.asarray(X, float)
-    check_is_fitted(estimator)
-    return np.asarray(validate_data(estimator, X, dtype=float, reset=False))
-
-
-def checked_examples(estimator: Any, X: Any, y: Any, reset: bool) -> tuple[Floats, Floats]:
-    if reset or not (_is_plain(estimator, X) and _is_finite(y) and y.ndim in (1, 2) and len(y) == len(X)):
-        X, y = validate_data(estimator, X, y, multi_output=True, y_numeric=True, dtype=float, reset=reset)
-    return np.asarray(X, float), np.asarray(y, float)
-
-
-def _is_plain(estimator: Any, X: Any) -> bool:
+def checked_queries(estimator: Any, X: Any, reset: bool = False, allow_nan: bool = False) -> Floats:
     width = getattr(estimator, "n_features_in_", None)
-    return _is_finite(X) and X.shape[1:] == (width,) and not hasattr(estimator, "feature_names_in_")
+    if (
+        not reset
+        and _is_finite(X)
+        and X.shape[1:] == (width,)
+        and not hasattr(estimator, "feature_names_in_")
+    ):
+        return np.asarray(X, float)
+    if not reset:
+        check_is_fitted(estimator)
+    finite = "allow-nan" if allow_nan else True
+    return np.asarray(validate_data(estimator, X, dtype=float, reset=reset, ensure_all_finite=finite))
+
+
+def checked_targets(estimator: Any, y: Any, rows: int) -> Floats:
+    if y is None:
+        raise CasecastError(f"{type(estimator).__name__} requires y to be passed, but the target y is None.")
+    if not (_is_finite(y) and y.ndim in (1, 2)):
+        y = check_array(y, ensure_2d=False, dtype=float, input_name="y")
+    if len(y) != rows:
+        raise CasecastError(f"X has {rows} rows and y has {len(y)}; give one y for each row.")
+    return np.array(y, float)
 
 
 def _is_finite(values: Any) -> bool:

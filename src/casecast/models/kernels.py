@@ -81,16 +81,16 @@ class ExactSystem:
         self._factor: GrowingCholesky | None = None
 
     def add(self, x: Floats, y: Floats, noise: Floats) -> None:
-        self.support = np.concatenate([self.support, x])
-        self.targets = np.concatenate([self.targets, y])
-        self.noise = np.concatenate([self.noise, noise])
-        factor = self._factorised()
+        before = self.support, self.targets, self.noise
+        self.support, self.targets, self.noise = map(np.concatenate, zip(before, (x, y, noise), strict=True))
+        try:
+            factor = self._factorised()
+        except CasecastError:
+            self.support, self.targets, self.noise = before
+            raise
         ones, targets = self._whitened[:, 0], self._whitened[:, 1:]
         self.intercept = ones @ targets / (ones @ ones)
         self.coefficients = factor.backward(targets - np.outer(ones, self.intercept))
-
-    def predict(self, x: Floats) -> Floats:
-        return np.asarray(self.kernel(x, self.support) @ self.coefficients + self.intercept)
 
     def held_out_errors(self) -> Floats:
         """Each row's error had it been left out, in closed form."""

@@ -11,7 +11,7 @@ from casecast.forecast.task import Task
 from casecast.models.cable.regressor import CableRegressor
 from casecast.models.cable.weights import learn_weights
 
-_SHOWN = 5
+_RETRIEVED, _SHOWN = 30, 5
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,9 @@ class CableMember:
             # Precedents should resemble the day in level too, not only in how they left their routine.
             level = (cases.usual[whole].mean(axis=1) + departure.mean(axis=1))[:, None]
             weights = 0.7 * learn_weights(attributes, departure) + 0.3 * learn_weights(attributes, level)
-            self.model = CableRegressor(weights=weights, random_state=self.seed).fit(attributes, departure)
+            self.model = CableRegressor(
+                _RETRIEVED, threshold=0.1, weights=weights, scaling="centre", random_state=self.seed
+            ).fit(attributes, departure)
         elif len(whole):
             self.model.partial_fit(cases.attributes[whole], departure[whole])
         self.origins = np.concatenate([self.origins, cases.origins[whole]])
@@ -55,7 +57,9 @@ class CableMember:
         found = self.model.retrieve(case.attributes[:1])
         cases = found.cases[0][found.cases[0] >= 0][:_SHOWN]
         plain = slice(case.plain_attributes)
-        gaps = (self.model.points_[cases] - self.model._points(case.attributes[:1]))[:, plain] ** 2
+        gaps = (self.model.index_.points[cases] - self.model.space_.points(case.attributes[:1]))[
+            :, plain
+        ] ** 2
         names, weights = np.array(case.attribute_names[plain]), self.model.weights_[plain]
         aspects = sorted(dict.fromkeys(case.attribute_names), key=lambda name: -weights[names == name].sum())
         distance = [gaps[:, names == name].sum(axis=1) / weights[names == name].sum() for name in aspects]

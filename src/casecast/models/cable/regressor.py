@@ -1,89 +1,190 @@
 """Case-based regression."""
 
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+import pandas as pd
+from sklearn.base import MultiOutputMixin, RegressorMixin
 
 from casecast.arrays import Floats
-from casecast.models.cable.index import CaseIndex, Retrieved
-from casecast.models.cable.weights import learn_weights
-from casecast.models.inputs import checked_examples, checked_queries
-from casecast.models.lssvr import LSSVR
+from casecast.errors import CasecastError, check_at_least, check_choice
+from casecast.models.cable.case_base import CaseBase, Explanation
+from casecast.models.cable.index import Retrieved
+from casecast.models.cable.reuse import COPYING_RULES, Trend, by_swarm, least_squares, support
+from casecast.models.cable.revision import REVISIONS, Revision
+from casecast.models.inputs import checked_targets
+
+_SHRINKAGES = (10.0, 2.0, 0.4, 0.05, 0.002)
 
 
-class CableRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
-    """Retrieve similar cases, fit a linear formula to them, and let an SVR revise doubtful answers."""
+class CableRegressor(MultiOutputMixin, RegressorMixin, CaseBase):
+    """Retrieve similar cases, fit a linear formula to them, and let an SVR revise doubtful answers.
+
+    `k`, `threshold`, `shrinkage` and the limit of doubt are chosen on held-out cases unless given.
+    docs/estimators.md describes each setting, and those that give the paper's literal method.
+    """
 
     def __init__(
-        self, k: int = 30, weights: Any = None, threshold: float = 0.1, random_state: int = 0
+        self,
+        k: int | str | None = "auto",
+        *,
+        threshold: float | None = None,
+        weights: Any = None,
+        scaling: str = "standard",
+        clusters: int | None = None,
+        cluster_each_query: bool = False,
+        ordinal: Mapping[Any, Any] | None = None,
+        nominal: Any = None,
+        reuse: str = "least_squares",
+        shrinkage: float | None = None,
+        intercept: bool = True,
+        bounds: Any = None,
+        revise: str = "auto",
+        reviser: Any = None,
+        max_cases: int | None = None,
+        random_state: int | None = 0,
     ) -> None:
         self.k = k
-        self.weights = weights
         self.threshold = threshold
+        self.weights = weights
+        self.scaling = scaling
+        self.clusters = clusters
+        self.cluster_each_query = cluster_each_query
+        self.ordinal = ordinal
+        self.nominal = nominal
+        self.reuse = reuse
+        self.shrinkage = shrinkage
+        self.intercept = intercept
+        self.bounds = bounds
+        self.revise = revise
+        self.reviser = reviser
+        self.max_cases = max_cases
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
-        X, y = checked_examples(self, X, y, reset=True)
-        self.single_output_ = y.ndim == 1
-        self.weights_ = learn_weights(X, y) if self.weights is None else np.asarray(self.weights)
-        self.centre_, self.scale_ = (
-            X.mean(axis=0),
-            np.sqrt(self.weights_) / np.where(X.std(axis=0) > 0.02, X.std(axis=0), 1),
-        )
-        self.points_, self.solutions_ = self._points(X), y.reshape(len(y), -1).astype(float)
-        self.index_ = CaseIndex(self.points_, len(X) // (6 * self.k), self.random_state)
-        self._fit_trend()
-        self.reviser_ = LSSVR(sigma=1.5, linear=1.0).fit(self.points_, self.solutions_)
-        held = np.arange(len(X))[-200:]
-        found = self.index_.query(self.points_[held], self.k, self.threshold, held)
-        trials = {each: self._reuse(self.points_[held], found, each) for each in (0.1, 0.5, 3.0)}
-        errors = {
-            each: np.abs(trial[0] - self.solutions_[held]).mean(axis=1) for each, trial in trials.items()
-        }
-        self.shrinkage_ = min(errors, key=lambda each: errors[each].mean())
-        doubt = trials[self.shrinkage_][1]
-        gain = errors[self.shrinkage_] - np.abs(self.reviser_.system_.held_out_errors()[held]).mean(axis=1)
-        limits = [np.inf, *np.quantile(doubt, [0.9, 0.75, 0.5, 0.25])]
-        self.revision_threshold_ = max(limits, key=lambda limit: gain[doubt > limit].sum())
+        coded = self._coded(X, reset=True)
+        y = checked_targets(self, y, len(coded))
+        self.single_output_, solutions = y.ndim == 1, y.reshape(len(y), -1)
+        self._start(coded, solutions, solutions)
+        self.trend_ = Trend(self._inputs(self.index_.points), self.solutions_, self.intercept)
+        held = self._held_out()
+        found = self._choose_settings(held)
+        self.revision_ = Revision(self.revise, self.reviser, self.index_.points, self.solutions_)
+        if self.revise != "never":
+            answers = self._reuse(self.index_.points[held], found, self.reuse, self.shrinkage_)[0]
+            self.revision_.learn(self.index_.points, self.solutions_, held, answers, found)
         return self
 
     def partial_fit(self, X: Any, y: Any) -> Self:
-        X, y = checked_examples(self, X, y, reset=False)
-        points, solutions = self._points(X), y.reshape(len(y), -1)
-        self.points_ = np.concatenate([self.points_, points])
-        self.solutions_ = np.concatenate([self.solutions_, solutions])
-        self.index_.add(points)
-        self._fit_trend()
-        if np.isfinite(self.revision_threshold_):
-            self.reviser_.partial_fit(points, solutions)
+        """Retain solved cases. Weights, clusters and settings stay as they are."""
+        if not hasattr(self, "index_"):
+            return self.fit(X, y)
+        points = self._points(X)
+        solutions = checked_targets(self, y, len(points)).reshape(len(points), -1)
+        if solutions.shape[1] != self.solutions_.shape[1]:
+            raise CasecastError(
+                f"y has {solutions.shape[1]} outputs; give {self.solutions_.shape[1]}, as at fit."
+            )
+        self.revision_.retain(points, solutions)
+        self.trend_.add(self._inputs(points), solutions)
+        old_points, old_solutions = self._retain(points, solutions)
+        if len(old_points):
+            self.trend_.add(self._inputs(old_points), old_solutions, sign=-1)
         return self
 
-    def retrieve(self, X: Any) -> Retrieved:
-        return self.index_.query(self._points(checked_queries(self, X)), self.k, self.threshold)
-
     def predict(self, X: Any) -> Floats:
-        points = self._points(checked_queries(self, X))
-        answers, doubt = self._reuse(
-            points, self.index_.query(points, self.k, self.threshold), self.shrinkage_
+        parts = []
+        for points, found in self._batches(X):
+            answers = self._reuse(points, found, self.reuse, self.shrinkage_)[0]
+            parts.append(self.revision_.revise(points, answers, self.solutions_, found)[0])
+        return self._shaped(np.concatenate(parts))
+
+    def explain(self, X: Any) -> list[Explanation]:
+        explanations = []
+        for points, found in self._batches(X):
+            answers, slopes = self._reuse(points, found, self.reuse, self.shrinkage_)
+            final, revised = self.revision_.revise(points, answers, self.solutions_, found)
+            for row, cases in enumerate(found.cases):
+                explanation = Explanation(
+                    **self._evidence(points[row], found[row]),
+                    solutions=self._shaped(self.solutions_[cases[cases >= 0]]),
+                    prediction=self._shaped(final)[row],
+                    reuse=self._shaped(answers)[row],
+                    revised=bool(revised[row]),
+                    formula=None if slopes is None else self._formula(slopes[row]),
+                )
+                explanations.append(explanation)
+        return explanations
+
+    def _choose_settings(self, held: Any) -> Retrieved:
+        # The swarm solves the problem of least squares without shrinkage, only far more slowly.
+        rule = "least_squares" if self.reuse == "swarm" else self.reuse
+        fixed = self.shrinkage if self.reuse == "least_squares" else 0
+        best, chosen = np.inf, None
+        for k, threshold, found in self._trials(held):
+            for shrinkage in _SHRINKAGES if fixed is None else [fixed]:
+                answers = self._reuse(self.index_.points[held], found, rule, shrinkage)[0]
+                if (error := np.abs(answers - self.solutions_[held]).mean()) < best or chosen is None:
+                    best, chosen = error, found
+                    self.k_, self.threshold_, self.shrinkage_ = k, threshold, shrinkage
+        assert chosen is not None
+        return chosen
+
+    def _reuse(
+        self, points: Floats, found: Retrieved, rule: str, shrinkage: float
+    ) -> tuple[Floats, Floats | None]:
+        """The answers, and the slopes of the formulas that gave them."""
+        y, used = self.solutions_[found.cases], found.cases >= 0
+        if rule in COPYING_RULES:  # each distinct solution is a class
+            classes = np.unique(y.reshape(-1, y.shape[-1]), axis=0, return_inverse=True)[1].reshape(
+                used.shape
+            )
+            return y[np.arange(len(y)), support(rule, classes, found).argmax(axis=1)], None
+        x = self._inputs(self.index_.points[found.cases])
+        if rule == "swarm":
+            slopes = by_swarm(x, y, used, self._slope_bounds(), self.random_state)
+        else:
+            slopes = least_squares(x, y, used, self.trend_.slopes, shrinkage)
+        return (self._inputs(points)[:, None] @ slopes)[:, 0], slopes
+
+    def _inputs(self, points: Floats) -> Floats:
+        """Without an intercept the scaling's shift is undone, so that the formula passes through zero."""
+        attributes = points[..., : len(self.space_.owners)]
+        if self.intercept:
+            return np.concatenate([attributes, np.ones_like(attributes[..., :1])], axis=-1)
+        return np.asarray(attributes + self.space_.origin * self.space_.scale)
+
+    def _slope_bounds(self) -> Floats:
+        given = np.broadcast_to(
+            (-np.inf, np.inf) if self.bounds is None else self.bounds, (self.n_features_in_, 2)
         )
-        if (revised := doubt > self.revision_threshold_).any():
-            answers[revised] = self.reviser_.predict(points[revised])
+        scale = self.space_.scale[:, None]
+        bounds = given[self.space_.owners] / np.where(scale > 0, scale, 1)
+        return np.vstack([bounds, *[(-np.inf, np.inf)] * self.intercept])
+
+    def _formula(self, slopes: Floats) -> pd.Series | pd.DataFrame:
+        coefficients = slopes[: len(self.space_.owners)] * self.space_.scale[:, None]
+        constant = slopes[-1] - self.space_.origin @ coefficients if self.intercept else 0 * slopes[-1]
+        table = pd.DataFrame(np.vstack([coefficients, constant]), index=[*self._columns()[1], "(intercept)"])
+        return table[0].rename("coefficient") if self.single_output_ else table
+
+    def _shaped(self, answers: Floats) -> Floats:
         return answers[:, 0] if self.single_output_ else answers
 
-    def _points(self, X: Floats) -> Floats:
-        return np.column_stack([(X - self.centre_) * self.scale_, np.ones(len(X))])
-
-    def _fit_trend(self) -> None:
-        x = self.points_
-        self.trend_ = np.linalg.solve(x.T @ x + 0.5 * np.eye(x.shape[1]), x.T @ self.solutions_)
-
-    def _reuse(self, points: Floats, found: Retrieved, shrinkage: float) -> tuple[Floats, Floats]:
-        x, y = self.points_[found.cases], self.solutions_[found.cases]
-        used = (found.cases >= 0)[..., None]
-        gram = (x * used).mT @ x + shrinkage * np.eye(x.shape[-1])
-        slopes = self.trend_ + np.linalg.solve(gram, (x * used).mT @ (y - x @ self.trend_))
-        answers = (points[:, None] @ slopes)[:, 0]
-        mean = (y * used).sum(axis=1) / used.sum(axis=1)
-        spread = np.sqrt((((y - mean[:, None]) ** 2 * used).sum(axis=1) / used.sum(axis=1)).mean(axis=1))
-        return answers, np.abs(answers - mean).mean(axis=1) / np.maximum(spread, 1e-12)
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        check_choice("reuse", self.reuse, ("least_squares", "swarm", *COPYING_RULES))
+        check_choice("revise", self.revise, REVISIONS)
+        check_at_least(0, shrinkage=self.shrinkage)
+        if self.bounds is None:
+            return
+        bounds = np.asarray(self.bounds, float)
+        if (
+            self.reuse != "swarm"
+            or bounds.shape not in [(2,), (self.n_features_in_, 2)]
+            or not (np.diff(bounds) >= 0).all()
+        ):
+            raise CasecastError(
+                "bounds need reuse='swarm', and one (low, high) pair or one for each attribute."
+            )
