@@ -10,8 +10,10 @@ if TYPE_CHECKING:
     from casecast.forecast.backtest_result import Backtest
     from casecast.forecast.backtesting import backtest
     from casecast.forecast.forecaster import Forecaster
+    from casecast.forecast.merging import Combination, combine
     from casecast.forecast.result import Forecast
     from casecast.forecast.storage import load
+    from casecast.tables.comparisons import read_comparisons
     from casecast.tables.files import read_table
     from casecast.tables.readings import Readings
     from casecast.tables.series import read_series
@@ -20,12 +22,15 @@ __version__ = "0.1.0"
 __all__ = [
     "Backtest",
     "CasecastError",
+    "Combination",
     "Forecast",
     "Forecaster",
     "Note",
     "Readings",
     "backtest",
+    "combine",
     "load",
+    "read_comparisons",
     "read_series",
     "read_table",
 ]
@@ -34,6 +39,9 @@ __all__ = [
 _HOMES = {
     "Backtest": "forecast.backtest_result",
     "backtest": "forecast.backtesting",
+    "Combination": "forecast.merging",
+    "combine": "forecast.merging",
+    "read_comparisons": "tables.comparisons",
     "Forecast": "forecast.result",
     "Forecaster": "forecast.forecaster",
     "load": "forecast.storage",

@@ -34,3 +34,9 @@ def runs(mask: Bools) -> tuple[Ints, Ints]:
     """The starts and lengths of the stretches where `mask` holds."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
     return edges[::2], edges[1::2] - edges[::2]
+
+
+def carried_on(rows: Floats) -> Floats:
+    """Along each row, NaN takes the value before it, or 0 at the start."""
+    last = np.maximum.accumulate(np.where(np.isnan(rows), 0, np.arange(rows.shape[1])), axis=1)
+    return np.nan_to_num(np.take_along_axis(rows, last, axis=1))

@@ -169,7 +169,7 @@ class TestReviseAndRetain:
             ]
             return *errors, np.mean([each.revised for each in found])
 
-        for reviser in None, SVR():
+        for reviser in None, SVR(C=100):
             reused, revised, _ = outcome(y, reuse="majority", reviser=reviser)
             assert revised < 0.7 * reused
         assert outcome(x @ [1, 2, 3], shrinkage=0)[2] == 0

@@ -70,7 +70,7 @@ def test_the_low_rank_form_takes_over_and_agrees():
 
 def test_a_linear_kernel_extrapolates():
     x = np.linspace(0, 1, 50)[:, None]
-    assert LSSVR(1e4, 0.3, linear=10.0).fit(x, 3 * x[:, 0]).predict([[5.0]]) == pytest.approx(15, rel=0.05)
+    assert LSSVR(1e4, 0.3, linear=1000.0).fit(x, 3 * x[:, 0]).predict([[5.0]]) == pytest.approx(15, rel=0.05)
 
 
 def test_a_singular_system_is_refused_and_leaves_the_model_whole():

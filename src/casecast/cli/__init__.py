@@ -7,6 +7,7 @@ import typer
 
 from casecast import __version__
 from casecast.cli.backtest import backtest
+from casecast.cli.combine import combine
 from casecast.cli.demo import demo
 from casecast.cli.forecast import forecast
 from casecast.cli.inspect import inspect
@@ -17,7 +18,7 @@ from casecast.errors import CasecastError
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for command in forecast, backtest, inspect, demo:
+for command in forecast, backtest, combine, inspect, demo:
     app.command()(with_option_groups(command))
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from casecast.cli.options import File, Json, Modelling, Reading, Report
+from casecast.cli.options import File, Json, Modelling, Reading, Report, columns_named, with_range_targets
 from casecast.cli.terminal import print_table, printable, progress, say, say_notes
 from casecast.notes import figure, share
 from casecast.output import check_outputs
@@ -43,11 +43,11 @@ def backtest(
     from casecast.forecast import backtesting
     from casecast.tables.writing import check_table_path, write_table
 
-    check_outputs([output, report], [file])
+    check_outputs([output, report], [file, modelling.weights])
     check_table_path(output)
     with progress("Backtesting") as advance:
         table, readings = read_file(
-            file, reading, [*(modelling.known or []), *(modelling.past or []), *(compare or [])]
+            file, with_range_targets(reading, modelling), [*columns_named(modelling), *(compare or [])]
         )
         result = backtesting.backtest(
             new_forecaster(modelling, table, readings),
@@ -85,6 +85,11 @@ def _print(result: "Backtest") -> None:
             for row in result.scores.itertuples()
         ),
     )
+    if len(result.intervals):
+        print_table(
+            list(result.intervals.columns),
+            ([name, *map(figure, values)] for name, *values in result.intervals.itertuples(index=False)),
+        )
     stride = -(-result.task.horizon.steps // _LEADS_SHOWN)
     leads = result.by_lead[(result.by_lead["lead"] - 1) % stride == 0]
     print_table(

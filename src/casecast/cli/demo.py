@@ -35,7 +35,7 @@ def demo(
     modelling = Modelling(known=["temperature"])
     forecast(
         meter,
-        Reading(["simulated_kwh"]),
+        Reading(target=["simulated_kwh"]),
         modelling,
         what_if=["temperature=-5"],
         output=run / "forecast.csv",

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from casecast.cli.options import File, Json, Modelling, Reading, Report
+from casecast.cli.options import File, Json, Modelling, Reading, Report, columns_named, with_range_targets
 from casecast.cli.terminal import progress, say, say_notes
 from casecast.errors import CasecastError
 from casecast.notes import quoted
@@ -53,7 +53,7 @@ def forecast(
     from casecast.tables.files import open_table
     from casecast.tables.writing import as_csv, check_table_path, write_table
 
-    check_outputs([output, report, save], [file, future, model])
+    check_outputs([output, report, save], [file, future, model, modelling.weights])
     check_table_path(output)
     if threshold is not None and not math.isfinite(threshold):
         raise CasecastError(f"--threshold {threshold} cannot be passed; give a number.")
@@ -61,7 +61,9 @@ def forecast(
     with progress("Forecasting") as advance:
         ahead = open_table(future) if future else None
         if model is None:
-            table, readings = read_file(file, reading, [*(modelling.known or []), *(modelling.past or [])])
+            table, readings = read_file(
+                file, with_range_targets(reading, modelling), columns_named(modelling)
+            )
             forecaster = new_forecaster(modelling, table, readings, ahead).fit(readings, progress=advance)
         else:
             forecaster = load(model)
@@ -119,6 +121,7 @@ def _check_unchanged(forecaster: "Forecaster", reading: Reading, modelling: Mode
         "country": task.calendar.country,
         "members": ",".join(task.members),
         "seed": task.seed,
+        "low_high": ",".join(task.low_high or ()),
         "jobs": modelling.jobs,
     }
     for name, value in (asdict(modelling) | {"target": reading.target}).items():

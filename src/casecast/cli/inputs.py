@@ -85,6 +85,8 @@ def new_forecaster(
         country=modelling.country,
         events=events,
         members=None if modelling.members is None else modelling.members.replace(" ", "").lower().split(","),
+        low_high=None if modelling.low_high is None else column_names([modelling.low_high], table),
+        weights=modelling.weights,
         n_jobs=modelling.jobs,
         seed=modelling.seed or 0,
     )

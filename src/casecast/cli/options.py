@@ -21,21 +21,29 @@ Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
 @dataclass(frozen=True)
-class Reading:
-    target: Annotated[list[str] | None, Option(metavar="COL", help="The column of readings; may repeat.")] = (
-        None
-    )
+class Rows:
     time: Annotated[
         str | None, Option(metavar="COL[,COL]", help="The column, or columns, that say when.")
-    ] = None
-    series: Annotated[
-        str | None, Option(metavar="COL", help="The column that names each meter or station.")
     ] = None
     where: Annotated[
         list[str] | None, Option(metavar="COL=VALUE", help="Keep only these rows; may repeat.")
     ] = None
     sheet: Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet.")] = None
     header_row: Annotated[int | None, Option(metavar="N", help="The row that names the columns.")] = None
+    date_order: Annotated[
+        str | None, Option(metavar="dmy|mdy|ymd", help="The order within dates like 01/02/03.")
+    ] = None
+    decimal: Annotated[str | None, Option(metavar=".|,", help="The decimal mark.")] = None
+
+
+@dataclass(frozen=True)
+class Reading(Rows):
+    target: Annotated[list[str] | None, Option(metavar="COL", help="The column of readings; may repeat.")] = (
+        None
+    )
+    series: Annotated[
+        str | None, Option(metavar="COL", help="The column that names each meter or station.")
+    ] = None
     timezone: Annotated[
         str | None, Option(metavar="ZONE", help="The site's zone, such as Europe/Berlin.")
     ] = None
@@ -49,10 +57,6 @@ class Reading:
         str | None, Option(metavar="mean|sum|min|max", help="How --every joins the target [default: mean].")
     ] = None
     counter: Annotated[bool | None, Option(help="Whether the target is a meter's running total.")] = None
-    date_order: Annotated[
-        str | None, Option(metavar="dmy|mdy|ymd", help="The order within dates like 01/02/03.")
-    ] = None
-    decimal: Annotated[str | None, Option(metavar=".|,", help="The decimal mark.")] = None
 
 
 @dataclass(frozen=True)
@@ -78,11 +82,28 @@ class Modelling:
     event: Annotated[
         list[str] | None, Option(metavar="[NAME=]DATE[..DATE]", help="Special days of your own; may repeat.")
     ] = None
-    members: Annotated[
-        str | None, Option(metavar="LIST", help="Some of cable,lssvr,ridge,trees [default: all].")
+    members: Annotated[str | None, Option(metavar="LIST", help="Of cable,lssvr,ridge,trees,smoothing.")] = (
+        None
+    )
+    low_high: Annotated[
+        str | None, Option(metavar="LOW,HIGH", help="Two targets that make a range, such as tmin,tmax.")
+    ] = None
+    weights: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Experts' comparisons of what makes days alike (CSV or TOML)."),
     ] = None
     seed: Annotated[int | None, Option(metavar="N", help="The random seed [default: 0].")] = None
     jobs: Annotated[int, Option(metavar="N", help="Series to work on at once; -1 for one a core.")] = -1
+
+
+def columns_named(modelling: Modelling) -> list[str]:
+    return [*(modelling.known or []), *(modelling.past or [])]
+
+
+def with_range_targets(reading: Reading, modelling: Modelling) -> Reading:
+    if modelling.low_high is None:
+        return reading
+    return dataclasses.replace(reading, target=[*(reading.target or []), modelling.low_high])
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:

@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TextIO
 
 from casecast.notes import Note
 
@@ -33,16 +34,19 @@ def say_notes(notes: Iterable[Note]) -> None:
             say(f"Note: and {len(alike) - len(shown)} more like that; --json lists them all.")
 
 
-def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def print_table(
+    headings: Sequence[str], rows: Iterable[Sequence[object]], file: TextIO | None = None
+) -> None:
     """The first column is set left and the others right. Nothing is cut to fit."""
     cells = [[printable(cell) for cell in row] for row in [headings, *rows]]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    print()
+    print(file=file)
     for first, *others in cells:
         print(
             first.ljust(widths[0]),
             *(cell.rjust(width) for cell, width in zip(others, widths[1:], strict=True)),
             sep="  ",
+            file=file,
         )
 
 

@@ -28,15 +28,15 @@ class Standard:
     fine_quantiles: Floats  # one for each path
     past: Floats  # (case, lead)
 
-    def paths(self, leads: Ints, seed: int) -> Floats:
-        """(path, lead). Each follows one past error's course; at every lead they have the quantiles."""
+    def path_ranks(self, leads: Ints, seed: int) -> Ints:
+        """(path, lead), as places in `fine_quantiles`. Each path follows one past error's course."""
         random = np.random.default_rng(seed)
         past = self.past[:, np.minimum(leads, self.past.shape[1] - 1)]
         other = past[random.integers(len(past), size=PATHS)] * random.choice([-1, 1], (PATHS, 1))
         # The fewer the past errors, the less they are trusted to show every course.
         blend = max(0.3, 3 / np.sqrt(len(past)))
         courses = past[np.arange(PATHS) % len(past)] + blend * other + random.normal(0, 0.01, (PATHS, 1))
-        return np.asarray(self.fine_quantiles[courses.argsort(axis=0).argsort(axis=0)])
+        return np.asarray(courses.argsort(axis=0).argsort(axis=0))
 
 
 class Calibration:

@@ -33,6 +33,8 @@ class Cases:
     naive: Floats
     last_cycle: Floats
     latest: Floats  # (case, 1)
+    cycle_means: Floats  # of the last cycles, oldest first
+    shrunk_by: Floats  # (case, 1): what the departure has been divided by
     upset: Floats  # how far the last cycle lay from its routine
     change: Floats  # and from the cycle before it
     outcome: Floats
@@ -85,6 +87,8 @@ def _build(track: Track, recipe: Recipe, task: Task, origins: Ints, until: int, 
         naive=features.naive,
         last_cycle=features.last_cycle,
         latest=routine.latest,
+        cycle_means=routine.cycle_means(features.last_cycle_mean),
+        shrunk_by=np.ones((len(origins), 1)),
         upset=features.upset,
         change=features.change,
         outcome=outcome,

@@ -1,27 +1,125 @@
-"""Weights for several forecasts, from their out-of-sample errors."""
+"""The one combiner of forecasts: fixed weights, or IOWHA ordered by recent accuracy.
+
+Forecasts are (row, end, point, voter), and actual values (row, end, point). An interval has two
+ends and anything else one; a row's points are the leads of one forecast.
+"""
 
 import numpy as np
 from scipy.optimize import nnls
+from scipy.signal import lfilter
 
-from casecast.arrays import Floats
+from casecast.arrays import Floats, Ints, present_mean
+from casecast.models.iowha import iowha, search_weights
+
+FIXED, IOWHA = "fixed", "iowha"
+_RECENT_HALF_LIFE = 3  # rows
+_ROWS_TO_PROVE_IOWHA = 10
+
+
+class Combiner:
+    """With no `rule`, it follows whichever has done better on rows that it had not yet learned.
+
+    The last `reserves` voters get weight only while they are nearly as good as the best.
+    """
+
+    def __init__(
+        self,
+        voters: int,
+        window: int,
+        rule: str | None = None,
+        preference: float = 0.5,
+        reserves: int = 0,
+        overlap: int = 1,
+    ) -> None:
+        self.window, self.preference, self.reserves, self.overlap = window, preference, reserves, overlap
+        self.is_free, self.rule = rule is None, rule or FIXED
+        self.weights: Floats = (np.arange(voters) < voters - reserves) / (voters - reserves)
+        self.rank_weights: Floats = self.weights
+        self.extent = 0.0, 0.0
+        self.rows: list[Floats] = []
+
+    def combine(self, forecasts: Floats, accuracy: Floats, rule: str | None = None) -> Floats:
+        """`accuracy` (row, end, voter) orders the voters for IOWHA."""
+        if (rule or self.rule) == FIXED or self.extent[0] == self.extent[1]:
+            return np.asarray(forecasts @ self.weights)
+        zero = self._zero(forecasts.min(axis=-1, keepdims=True))
+        order = np.broadcast_to(accuracy[:, :, None], forecasts.shape)
+        return np.asarray(iowha(forecasts - zero, order, self.rank_weights) + zero[..., 0])
+
+    def shares(self, accuracy: Floats) -> Floats:
+        """Each voter's weight in a forecast whose voters have this accuracy."""
+        return (
+            self.weights
+            if self.rule == FIXED
+            else self.rank_weights[(-accuracy).argsort(kind="stable").argsort()]
+        )
+
+    def learn(self, forecasts: Floats, actual: Floats, accuracy: Floats) -> None:
+        scored = ~np.isnan(present_mean(actual, axis=2).sum(axis=1))
+        if not scored.any() or len(self.weights) == 1:
+            return
+        new = [forecasts[scored], actual[scored], accuracy[scored]]
+        errors = [np.abs(self.combine(new[0], new[2], rule) - new[1]) for rule in (FIXED, IOWHA)]
+        new.append(present_mean(np.stack(errors, axis=-1), axis=(1, 2)))
+        self.rows = (
+            [np.concatenate(pair)[-self.window :] for pair in zip(self.rows, new, strict=True)]
+            if self.rows
+            else new
+        )
+        forecasts, actual, accuracy, losses = self.rows
+        self.extent = float(np.nanmin(actual)), float(np.nanmax(actual))
+        self._fit_fixed(
+            (forecasts - actual[..., None]).reshape(-1, len(self.weights)), len(actual) / self.overlap
+        )
+        if self.extent[0] < self.extent[1]:
+            self._fit_ranks(np.where(np.isnan(actual)[..., None], np.nan, forecasts), actual, accuracy)
+        if self.is_free:
+            fixed, ranked = losses.sum(axis=0)
+            self.rule = IOWHA if len(losses) >= _ROWS_TO_PROVE_IOWHA and ranked < 0.98 * fixed else FIXED
+
+    def _zero(self, lowest: Floats) -> Floats:
+        """Reciprocals need a positive scale. This one is set by the data, so that °C, °F and K agree."""
+        low, high = self.extent
+        return np.asarray(np.minimum(low, lowest) - (high - low))
+
+    def _fit_fixed(self, errors: Floats, independent_rows: float) -> None:
+        sizes = present_mean(np.abs(errors), axis=0)
+        admitted = (np.arange(len(sizes)) < len(sizes) - self.reserves) | (sizes <= 1.05 * sizes.min())
+        self.weights = np.zeros(len(sizes))
+        self.weights[admitted] = least_error_weights(errors[:, admitted], independent_rows)
+
+    def _fit_ranks(self, forecasts: Floats, actual: Floats, accuracy: Floats) -> None:
+        forecasts, actual = present_mean(forecasts, axis=2), present_mean(actual, axis=2)
+        zero, unit = self._zero(forecasts.min()), self.extent[1] - self.extent[0]
+        self.rank_weights = search_weights(
+            (actual - zero) / unit, (forecasts - zero) / unit, accuracy, self.preference
+        )
+
+
+def recent_accuracy(errors: Floats, known_at: Ints, origins: Ints) -> Floats:
+    """For each origin, minus a fading mean of the errors (row, end, point, voter) known by then."""
+    sizes, kept = np.nan_to_num(present_mean(np.abs(errors), axis=2)), 0.5 ** (1 / _RECENT_HALF_LIFE)
+    faded = lfilter([1 - kept], [1, -kept], np.concatenate([np.zeros((1, *sizes.shape[1:])), sizes]), axis=0)
+    return np.asarray(-faded[np.searchsorted(known_at, origins, side="right")])
 
 
 def least_error_weights(errors: Floats, independent_rows: float) -> Floats:
-    """Non-negative weights that sum to 1 and minimise absolute error; `errors` is (row, member).
+    """Non-negative weights that sum to 1 and minimise absolute error; `errors` is (row, voter).
 
     They are pulled toward equal weights, the more so the fewer `independent_rows` there are.
     """
     errors = errors[~np.isnan(errors.sum(axis=1))]
-    members = errors.shape[1]
-    weights: Floats = np.full(members, 1 / members)
+    voters = errors.shape[1]
+    weights: Floats = np.full(voters, 1 / voters)
     if not errors.any():
         return weights
+    errors = errors / np.abs(errors).max()
     for _ in range(3):  # least squares, reweighted toward least absolute error
         size = np.abs(errors @ weights)
         products = (errors / np.maximum(size, 0.3 * size.mean() + 1e-12)[:, None]).T @ errors
         products /= max(products.diagonal().min(), 1e-9 * products.trace())
         # Minimising w'Pw - 2 sum(w) over w >= 0 and rescaling gives the minimum on the simplex.
-        root = np.linalg.cholesky(products + 2 / independent_rows * np.eye(members))
-        weights = nnls(root.T, np.linalg.solve(root, np.ones(members)))[0]
+        root = np.linalg.cholesky(products + 2 / independent_rows * np.eye(voters))
+        weights = nnls(root.T, np.linalg.solve(root, np.ones(voters)))[0]
         weights /= weights.sum()
     return weights

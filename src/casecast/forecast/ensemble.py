@@ -11,17 +11,17 @@ import numpy as np
 from casecast.arrays import Floats, present_mean
 from casecast.forecast.calibration import Calibration
 from casecast.forecast.cases import Cases
-from casecast.forecast.combination import least_error_weights
+from casecast.forecast.combination import Combiner, recent_accuracy
 from casecast.forecast.horizon import Horizon
 from casecast.forecast.ledger import KEPT_CASES, Ledger
-from casecast.forecast.members import MEMBERS, Member
+from casecast.forecast.members import DEFAULT_MEMBERS, MEMBERS, Member
 from casecast.forecast.members.ridge import RidgeMember
 from casecast.forecast.task import Task
 from casecast.forecast.upheaval import Normaliser
 
 NAIVE, PERSISTENCE = "seasonal naive", "persistence"
 _FIRST_CASES = 12
-_WEIGHING_CASES = 200
+_WEIGHING_CASES, _RANKING_CASES = 200, 30
 
 
 def cases_needed(horizon: Horizon) -> int:
@@ -35,6 +35,7 @@ class Issued:
 
     centre: Floats  # (case, lead)
     votes: Floats  # (case, lead, voter)
+    accuracy: Floats  # (case, 1, voter)
     situation: Floats
     upheaval: Floats  # (case, 1)
 
@@ -54,12 +55,14 @@ class Ensemble:
         self.own_ridge = None if "ridge" in self.members or not enough else RidgeMember(task)
         simple = _simple_forecasts(cases)
         if enough:
-            self.voters = [*self.members, *(simple if self.members.keys() == MEMBERS.keys() else [])]
+            self.voters = [*self.members, *(simple if self.members.keys() >= set(DEFAULT_MEMBERS) else [])]
         else:
             errors = {name: present_mean(np.abs(each - cases.outcome)) for name, each in simple.items()}
             self.voters = [PERSISTENCE if errors[PERSISTENCE] < 0.8 * errors[NAIVE] else NAIVE]
-        weights = np.array([name in self.members or not enough for name in self.voters])
-        self.weights: Floats = weights / weights.sum()
+        reserves = len(self.voters) - max(len(self.members), 1)
+        self.combiner = Combiner(
+            len(self.voters), _WEIGHING_CASES, reserves=reserves, overlap=horizon.overlap
+        )
         self.detail_sums = np.zeros(2)
         self.ledger: Ledger | None = None
         self.learned = 0
@@ -99,12 +102,19 @@ class Ensemble:
                 zip(self.members, routine + upheaval * horizon.to_leads(departures), strict=True)
             )
         votes = np.stack([forecasts[name] for name in self.voters], axis=-1)
-        centre = votes @ self.weights
+        accuracy: Floats = np.zeros((len(cases), 1, len(self.voters)))
+        if self.ledger is not None:
+            errors, known_at = self.ledger.voter_errors[:, None], self.ledger.origins + self.horizon.reach
+            accuracy = recent_accuracy(errors[-_RANKING_CASES:], known_at[-_RANKING_CASES:], cases.origins)
+        centre = (
+            cases.usual
+            + upheaval * self.combiner.combine(_departures(votes, cases, upheaval), accuracy)[:, 0]
+        )
         if self.members:
             centre += self.normaliser.trust_in_last_cycle(cases)[:, None] * (cases.last_cycle - centre)
         level, departure = horizon.to_blocks(centre), np.abs(horizon.to_blocks(centre - cases.usual))
         signs = [cases.unrest / upheaval, disagreement, departure / upheaval, cases.special, level / upheaval]
-        return Issued(centre, votes, np.stack(signs, axis=-1), upheaval)
+        return Issued(centre, votes, accuracy, np.stack(signs, axis=-1), upheaval)
 
     @property
     def _ridge(self) -> RidgeMember:
@@ -138,10 +148,15 @@ class Ensemble:
             cases.origins, errors, issued.situation, issued.upheaval, centre, cases.naive, cases.outcome
         )
         self.ledger = rows if self.ledger is None else self.ledger.followed_by(rows)
-        if len(self.voters) > 1:
-            recent = self.ledger.voter_errors[-_WEIGHING_CASES:]
-            independent = len(recent) / self.horizon.overlap
-            self.weights = least_error_weights(recent.reshape(-1, len(self.voters)), independent)
+        outcome = self.horizon.to_blocks(cases.outcome - cases.usual) / issued.upheaval
+        self.combiner.learn(
+            np.nan_to_num(outcome[..., None] - errors)[:, None], outcome[:, None], issued.accuracy
+        )
+
+
+def _departures(values: Floats, cases: Cases, upheaval: Floats) -> Floats:
+    """From (case, lead, voter) to the combiner's terms."""
+    return np.asarray(((values - cases.usual[..., None]) / upheaval[..., None])[:, None])
 
 
 def _simple_forecasts(cases: Cases) -> dict[str, Floats]:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from casecast.arrays import Bools, Floats
+from casecast.arrays import Bools, Floats, carried_on
 from casecast.forecast.horizon import Horizon
 from casecast.forecast.recipe import Recipe, trailing_mean
 from casecast.forecast.routine import Routine
@@ -70,9 +70,11 @@ class Features:
         rivals = [fast, slow, any_day, seasonal, last_season, routine.median_of_kind(5)]
         self.plain += [rival[ahead] - self.usual for rival in rivals]
 
-        unusual = _carried_on(self._window.target[routine.places[before]] - routine.usual[before])
+        # A missing reading is taken to be as unusual as the last one before it.
+        unusual = carried_on(self._window.target[routine.places[before]] - routine.usual[before])
         recent = routine.usual[before] + unusual
         self.seasonal, self.last_cycle = seasonal[ahead] - self.usual, recent[:, self._same_time]
+        self.last_cycle_mean = recent.mean(axis=1)
         self.upset = np.maximum(np.abs(unusual).mean(axis=1), self.unrest.mean(axis=1))
         self.change = np.abs(recent - self._day_before[before]).mean(axis=1)
         off = self._window.off
@@ -181,9 +183,3 @@ class Features:
         for place, each in enumerate(recipe.past):
             self.plain += [summary[:, place] for summary in summaries]
             self.attributes.append((each.column, summaries[-1 if cycle > 1 else 0][:, place]))
-
-
-def _carried_on(unusual: Floats) -> Floats:
-    """A missing reading is taken to be as unusual as the last one before it."""
-    last = np.maximum.accumulate(np.where(np.isnan(unusual), 0, np.arange(unusual.shape[1])), axis=1)
-    return np.nan_to_num(np.take_along_axis(unusual, last, axis=1))

@@ -14,11 +14,13 @@ from threadpoolctl import ThreadpoolController
 from casecast.errors import CasecastError, check_choice
 from casecast.forecast.calendar import Calendar, Events
 from casecast.forecast.cautions import SERIES_FAILED, cautions
+from casecast.forecast.experts import expert_weights, named_weights
 from casecast.forecast.future import find_origin, with_future
 from casecast.forecast.horizon import Horizon
 from casecast.forecast.intake import conformed_future, conformed_history, future_of, read_history, recoded
-from casecast.forecast.members import MEMBERS
+from casecast.forecast.members import DEFAULT_MEMBERS, MEMBERS
 from casecast.forecast.outlook import Outlook, issue
+from casecast.forecast.ranges import check_pair, in_order
 from casecast.forecast.result import Forecast
 from casecast.forecast.scenarios import Change, read_changes
 from casecast.forecast.series_model import SeriesModel
@@ -61,10 +63,16 @@ class Forecaster:
         country: str | None = None,
         events: Events | None = None,
         members: str | Sequence[str] | None = None,
+        low_high: Sequence[str] | None = None,
+        weights: PathLike | Mapping[str, float] | None = None,
         n_jobs: int | None = 1,
         seed: int | None = 0,
     ) -> None:
         self.targets = None if target is None else as_names(target)
+        self.low_high = None if low_high is None else _pair(low_high)
+        if self.low_high:
+            self.targets = as_names([*(self.targets or []), *self.low_high])
+        self.weights = expert_weights(weights)
         self.known = [] if known is None else as_names(known)
         self.past = None if past is None else as_names(past)
         self.horizon, self.gap = _storable(horizon, "--horizon"), _storable(gap, "--gap")
@@ -73,7 +81,9 @@ class Forecaster:
             time=time, series=series, timezone=timezone, counter=counter
         )
         self.calendar = Calendar.of(country, events)
-        self.members = list(MEMBERS) if members is None else as_names(members)
+        self.members = as_names(
+            [*DEFAULT_MEMBERS, *["smoothing"] * bool(low_high)] if members is None else members
+        )
         self.n_jobs, self.seed = 1 if n_jobs is None else n_jobs, seed or 0
         self.task_: Task | None = None
         self.models_: dict[Key, SeriesModel] = {}
@@ -83,6 +93,8 @@ class Forecaster:
         """Learn from a table, or from what `read_series` returned."""
         readings = self.read(history)
         task = self._task_for(readings)
+        if self.low_high:
+            check_pair(readings, self.low_high)
         tracks = recoded(readings, task, task.columns).tracks
         self.models_, _ = self._each(
             task, tracks, lambda key, track: SeriesModel(track, key[1], task), progress
@@ -128,7 +140,8 @@ class Forecaster:
             Note(SERIES_FAILED, 1, f"No forecast. {error}", readings.named(key[0]))
             for key, error in failures.items()
         ]
-        outlooks = [outlook for outlook, _ in done.values()]
+        outlooks = in_order([outlook for outlook, _ in done.values()], task.low_high)
+        notes += check_pair(readings, task.low_high) if task.low_high else []
         return Forecast(outlooks, readings, [*(ahead.notes if ahead else []), *notes], changes)
 
     def save(self, path: PathLike) -> None:
@@ -155,7 +168,9 @@ class Forecaster:
         model, extent = self.models_.get(key), given.extent(target)
         if extent is None:
             raise CasecastError(f"There are no readings of {target!r}; give a history that has some.")
-        origin = find_origin(extent[1], table_stop, future, task)
+        # A range's ends are forecast together, though one may have a later reading.
+        ends = task.low_high if task.low_high and target in task.low_high else [target]
+        origin = find_origin(max((given.extent(end) or extent)[1] for end in ends), table_stop, future, task)
         track, notes = with_future(model.with_earlier_rows(given) if model else given, future, origin, task)
         if model is None or model.until > origin:
             if model is not None:
@@ -205,6 +220,8 @@ class Forecaster:
             labels,
             self.members,
             self.seed,
+            self.low_high,
+            named_weights(self.weights, readings.targets, [*self.known, *past]),
         )
 
     def _each(
@@ -257,6 +274,12 @@ class Forecaster:
             raise CasecastError(
                 "--jobs must be positive, or -1 for all cores, and --seed from 0 to 2147483647."
             )
+
+
+def _pair(low_high: Sequence[str]) -> tuple[str, str]:
+    if len(names := as_names(low_high)) != 2:
+        raise CasecastError("A range needs two different columns; give --low-high LOW,HIGH.")
+    return names[0], names[1]
 
 
 def _storable(length: SpanLike, setting: str) -> str:

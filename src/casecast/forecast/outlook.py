@@ -1,5 +1,6 @@
 """The forecast of one target of one series from one origin."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -37,11 +38,14 @@ class Outlook:
     standard: Standard
     ledger: Ledger
     weights: dict[str, float]
+    rule: str
     members: dict[str, Floats]  # none for a simple forecast
     naive: Floats
     likeness: Likeness | None
     effects: dict[str, Floats]
-    what_if: Floats | None
+    what_if_centre: Floats | None
+    never_above: "Outlook | None" = None  # the other end of a range
+    never_below: "Outlook | None" = None
 
     @property
     def target(self) -> str:
@@ -59,14 +63,29 @@ class Outlook:
     @cached_property
     def quantiles(self) -> Floats:
         """(lead, level)."""
-        return self.recipe.in_units(self.centre[:, None] + np.outer(self.spread, self.standard.quantiles))
+        return self._in_order(lambda each: each.centre + each.spread * each.standard.quantiles[:, None]).T
 
     @cached_property
     def paths(self) -> Floats:
         """(path, lead), each equally likely."""
-        return self.recipe.in_units(
-            self.centre + self.spread * self.standard.paths(self.leads, self.task.seed)
+        ranks = self.standard.path_ranks(self.leads, self.task.seed)
+        return self._in_order(lambda each: each.centre + each.spread * each.standard.fine_quantiles[ranks])
+
+    @cached_property
+    def what_if(self) -> Floats | None:
+        if self.what_if_centre is None:
+            return None
+        return self._in_order(
+            lambda each: each.what_if_centre + each.spread * each.standard.quantiles[MEDIAN]
         )
+
+    def _in_order(self, standard: Callable[["Outlook"], Floats]) -> Floats:
+        """Where a range's ends would cross at some level, they change places."""
+        values = self.recipe.in_units(standard(self))
+        for other, bound in (self.never_above, np.minimum), (self.never_below, np.maximum):
+            if other is not None:
+                values = bound(values, other.recipe.in_units(standard(other)))
+        return values
 
 
 def issue(model: SeriesModel, series: str, track: Track, origin: int, changes: list[Change]) -> Outlook:
@@ -99,12 +118,15 @@ def issue(model: SeriesModel, series: str, track: Track, origin: int, changes: l
         spread=spread,
         standard=calibration.standard,
         ledger=ensemble.ledger,
-        weights=dict(zip(ensemble.voters, ensemble.weights.tolist(), strict=True)),
+        weights=dict(
+            zip(ensemble.voters, ensemble.combiner.shares(issued.accuracy[0, 0]).tolist(), strict=True)
+        ),
+        rule=ensemble.combiner.rule,
         members={name: votes[name] for name in ensemble.members},
         naive=recipe.in_units(cases.naive[0, leads]),
         likeness=cable.likeness(ensemble.normaliser(cases)) if isinstance(cable, CableMember) else None,
         effects={column: medians[0] - medians[place] for place, column in enumerate(explained, 1)},
-        what_if=medians[-1] if changes else None,
+        what_if_centre=issued.centre[-1, leads] if changes else None,
     )
 
 

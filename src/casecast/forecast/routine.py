@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from casecast.arrays import Bools, Floats, Ints, last_present
+from casecast.arrays import Bools, Floats, Ints, carried_on, last_present, ratio
 from casecast.forecast.horizon import Horizon
 from casecast.forecast.window import Window
 from casecast.tables.spans import DAY
@@ -21,6 +21,7 @@ class Routine:
 
     def __init__(self, window: Window, origins: Ints, horizon: Horizon) -> None:
         leads = np.concatenate([np.arange(-horizon.cycle, 0), np.arange(horizon.gap, horizon.reach)])
+        self._cycle = horizon.cycle
         self.places = origins[:, None] + leads
         self._age = np.arange(depth(horizon), dtype=np.float32)
         self._back = np.maximum(leads // horizon.cycle, 0)[:, None] + 1 + np.arange(depth(horizon))
@@ -72,6 +73,12 @@ class Routine:
         return _median_of_first(
             self._values[recent], (self._usable & self.same_kind)[recent], count, self.usual
         )
+
+    def cycle_means(self, last: Floats) -> Floats:
+        """Oldest first, up to `last`. A cycle without readings takes the mean of the one after it."""
+        before = np.s_[:, : self._cycle, :27]
+        means = ratio(self._values[before].sum(axis=1), self._usable[before].sum(axis=1))
+        return carried_on(np.column_stack([last, means]))[:, ::-1]
 
     def as_usual(self, columns: Floats) -> Floats:
         """What other columns were on the days that make up `usual`: (case, time, column)."""

@@ -23,6 +23,8 @@ class Task:
     labels: dict[str, list[str]]  # for columns of text; new labels are appended as they are met
     members: list[str]
     seed: int
+    low_high: tuple[str, str] | None
+    expert_weights: dict[str, float]  # of columns and aspects, in CABLE's similarity
 
     @property
     def columns(self) -> list[str]:

@@ -37,6 +37,7 @@ class Normaliser:
             cases,
             inputs=np.clip(inputs, -_FARTHEST, _FARTHEST),
             attributes=np.clip(attributes, -_FARTHEST, _FARTHEST),
+            shrunk_by=shrink,
             departure=np.clip(cases.departure / shrink, -farthest, farthest),
         )
 

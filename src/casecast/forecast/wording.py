@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from casecast.forecast.outlook import Outlook
+from casecast.forecast.outlook import MEDIAN, Outlook
 from casecast.forecast.periods import measured, periods, summary
 from casecast.notes import figure
 from casecast.tables.grid import Grid
@@ -47,6 +47,11 @@ def answer(outlook: Outlook) -> str:
         f"{start} average {figure(row['mean'])} and peak at {figure(row['peak'])} {when}; "
         f"the peak is 80% likely to lie from {band(row, 'peak')}."
     )
+
+
+def range_answer(low: Outlook, high: Outlook) -> str:
+    least, most = (figure(each.quantiles[0, MEDIAN]) for each in (low, high))
+    return f"{period_name(low, slice(0, 1))}: from {least} ({low.target}) to {most} ({high.target})."
 
 
 def chance_sentence(outlook: Outlook, threshold: float) -> str:

@@ -100,7 +100,7 @@ class Tuner:
         )
 
     def quick(self) -> tuple[float, float, float]:
-        """A small colony on a sample of the rows; then, as more rows want a narrower kernel, steps on more."""
+        """A small colony on a sample; then steps of sigma on more rows, which want a narrower kernel."""
         spread = float(np.sqrt(self.rows.x.var(axis=0).sum())) or 1.0
         if self.sigma is not None:
             return self._best_gamma(self._sample(_SEARCH_ROWS), self.sigma)
@@ -149,7 +149,7 @@ class Tuner:
                 sigmas if self.sigma is None else [self.sigma] * 2,
             ]
         )
-        levels = np.linspace(*bounds[0], 100)
+        levels = np.linspace(bounds[0, 0], bounds[0, 1], 100)
         curves: dict[float, Floats] = {}
 
         def objective(points: Floats) -> list[float]:

@@ -42,6 +42,12 @@ def band(name: str, x: list[Any], low: Floats, high: Floats, opacity: float) -> 
     }
 
 
+def bars(name: str, x: list[Any], low: Floats, high: Floats, colour: str, width: float) -> Figure:
+    """Upright strokes from low to high, as one broken line."""
+    y = np.column_stack([low, high, np.full(len(x), np.nan)]).ravel()
+    return line(name, [each for each in x for _ in range(3)], y, colour, width) | {"mode": "lines"}
+
+
 def chart(traces: list[Figure], y_title: str, x_title: str = "", height: int = 320, **y_axis: Any) -> Figure:
     axis = {"automargin": True, "gridcolor": "#e6eaee", "zerolinecolor": "#aab4be", "fixedrange": True}
     layout = {

@@ -9,6 +9,7 @@ from casecast.forecast import wording
 from casecast.forecast.outlook import HIGH, LOW, MEDIAN, Outlook
 from casecast.forecast.periods import periods, summary
 from casecast.forecast.precedents import Precedent, precedents_of
+from casecast.forecast.ranges import pairs_of
 from casecast.forecast.recent import Recent, recent_record
 from casecast.forecast.result import Forecast
 from casecast.output import PathLike
@@ -26,6 +27,14 @@ def write_forecast(forecast: Forecast, path: PathLike, threshold: float | None) 
         path,
         forecast.readings,
         forecast.outlooks[0].task,
+        ranges=[
+            {
+                "series": named(low.series),
+                "answer": wording.range_answer(low, high),
+                "chart": _range(low, high),
+            }
+            for low, high in pairs_of(forecast.outlooks, forecast.outlooks[0].task.low_high)[:MOST_DRAWN]
+        ],
         sections=[
             _section(outlook, threshold) | {"series": named(outlook.series)}
             for outlook in forecast.outlooks[:MOST_DRAWN]
@@ -67,6 +76,7 @@ def _section(outlook: Outlook, threshold: float | None) -> dict[str, Any]:
             for case in cases
         ],
         "weights": outlook.weights,
+        "rule": outlook.rule,
         "is_simple": not outlook.members,
         "effects": outlook.effects,
         "effects_chart": _effects(outlook),
@@ -107,6 +117,21 @@ def _fan(outlook: Outlook, cases: list[Precedent], threshold: float | None) -> F
             charts.line("Threshold", before + ahead, np.full(len(before + ahead), threshold), RED, 1)
         )
     return charts.chart(traces, outlook.target, height=420)
+
+
+def _range(low: Outlook, high: Outlook) -> Figure:
+    grid, start = low.task.grid, low.origin - max(len(low.leads), 10)
+    before, ahead = (
+        charts.local_times(grid, np.arange(start, low.origin)),
+        charts.local_times(grid, low.positions),
+    )
+    measured = [each.track.window(each.target, start, low.origin) for each in (low, high)]
+    traces = [
+        charts.bars("Measured", before, measured[0], measured[1], "#9aa7b3", 9),
+        charts.bars("80% bands", ahead, low.quantiles[:, LOW], high.quantiles[:, HIGH], BLUE, 1.5),
+        charts.bars("Forecast", ahead, low.quantiles[:, MEDIAN], high.quantiles[:, MEDIAN], BLUE, 9),
+    ]
+    return charts.chart(traces, f"{low.target} to {high.target}")
 
 
 def _effects(outlook: Outlook) -> Figure:

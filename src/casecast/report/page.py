@@ -57,6 +57,8 @@ def _settings(readings: Readings, task: Task) -> dict[str, object]:
         "events": ", ".join(f"{name} ({len(days)} days)" for name, days in task.calendar.events.items())
         or "none",
         "members": ", ".join(task.members),
+        "experts' weights": ", ".join(f"{name} {weight:.2f}" for name, weight in task.expert_weights.items())
+        or "none",
         "seed": task.seed,
     }
     return settings | options

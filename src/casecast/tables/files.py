@@ -52,7 +52,7 @@ def read_table(
 def open_table(path: PathLike, options: ReadingOptions | None = None, wanted: Sequence[str] = ()) -> Table:
     """Read `path`, or standard input for "-". A workbook's sheet is found by the `wanted` columns."""
     name = "standard input" if str(path) == "-" else Path(path).name
-    data = _read_bytes(path, name)
+    data = read_bytes(path, name)
     try:
         table = _parse(_unpacked(data, name), name, options or ReadingOptions(), wanted)
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, pa.ArrowException) as error:
@@ -63,7 +63,7 @@ def open_table(path: PathLike, options: ReadingOptions | None = None, wanted: Se
     return table
 
 
-def _read_bytes(path: PathLike, name: str) -> bytes:
+def read_bytes(path: PathLike, name: str) -> bytes:
     try:
         if str(path) == "-":
             return _read_bounded(sys.stdin.buffer, name)

@@ -73,8 +73,7 @@ def read_rows(table: Table, wanted: Wanted, options: ReadingOptions) -> Rows:
     rows_have_targets = wanted.targets is None or bool(wanted.targets)
     if rows_have_targets:
         table = unfold_days(table, list(wanted.targets or []), {*filters, series or ""})
-    for name, allowed in filters.items():
-        table.cells = table.cells[_equals_any(table.cells[name], allowed)]
+    table.cells = chosen_rows(table.cells, filters)
     asked = {name: find_name(name, table.cells.columns) for name in [*(wanted.targets or []), *wanted.named]}
     if series in asked.values():
         if options.series:
@@ -83,7 +82,7 @@ def read_rows(table: Table, wanted: Wanted, options: ReadingOptions) -> Rows:
             )
         series = None
     stamps, time_columns = read_time(table, options.time, options.date_order, {*asked.values(), series or ""})
-    stamps = _without_timeless_rows(
+    stamps = without_timeless_rows(
         table, stamps, time_columns, [asked[name] for name in wanted.targets or []]
     )
     others = {name: found for name in wanted.optional if (found := match_name(name, table.cells.columns))}
@@ -117,6 +116,12 @@ def read_rows(table: Table, wanted: Wanted, options: ReadingOptions) -> Rows:
     return Rows(table, stamps, time_columns, codes, series, series_values, targets, columns, labels)
 
 
+def chosen_rows(cells: pd.DataFrame, where: dict[str, list[str]]) -> pd.DataFrame:
+    for name, allowed in where.items():
+        cells = cells[_equals_any(cells[find_name(name, cells.columns)], allowed)]
+    return cells
+
+
 def _equals_any(column: pd.Series, values: list[str]) -> Bools:
     codes, texts = encode(column)
     if not texts:
@@ -129,7 +134,7 @@ def _equals_any(column: pd.Series, values: list[str]) -> Bools:
     return np.isin(codes, chosen)
 
 
-def _without_timeless_rows(
+def without_timeless_rows(
     table: Table, stamps: Stamps, time_columns: list[str], targets: list[str]
 ) -> Stamps:
     """Remarks and subtotals have no time and are skipped; a reading with a garbled time is an error."""

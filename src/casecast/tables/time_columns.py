@@ -37,6 +37,10 @@ _END_TITLE = re.compile(
 )
 
 
+class NoTimeError(CasecastError):
+    """No column holds dates."""
+
+
 def read_time(
     table: Table, named: str | None, order: str | None, reserved: set[str]
 ) -> tuple[Stamps, list[str]]:
@@ -107,7 +111,7 @@ def _read_dates(
         raise CasecastError(
             f"Column {chosen[0]!r} holds no dates ({example}); name the time column with --time."
         )
-    raise CasecastError(
+    raise NoTimeError(
         f"None of the columns ({quoted(pool)}) holds dates; name one with --time, or give --header-row."
     )
 

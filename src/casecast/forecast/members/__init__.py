@@ -8,6 +8,7 @@ from casecast.forecast.cases import Cases
 from casecast.forecast.members.cable import CableMember
 from casecast.forecast.members.kernel import KernelMember
 from casecast.forecast.members.ridge import RidgeMember
+from casecast.forecast.members.smoothing import SmoothingMember
 from casecast.forecast.members.trees import TreesMember
 from casecast.forecast.task import Task
 
@@ -26,4 +27,6 @@ MEMBERS: dict[str, Callable[[Task], Member]] = {
     "lssvr": KernelMember,
     "ridge": RidgeMember,
     "trees": TreesMember,
+    "smoothing": SmoothingMember,
 }
+DEFAULT_MEMBERS = ("cable", "lssvr", "ridge", "trees")

@@ -26,7 +26,7 @@ class Likeness:
 
 class CableMember:
     def __init__(self, task: Task) -> None:
-        self.seed = task.seed
+        self.seed, self.expert_weights = task.seed, task.expert_weights
         self.origins: Ints = np.empty(0, int)
         self.model: CableRegressor | None = None
 
@@ -41,6 +41,7 @@ class CableMember:
             # Precedents should resemble the day in level too, not only in how they left their routine.
             level = (cases.usual[whole].mean(axis=1) + departure.mean(axis=1))[:, None]
             weights = 0.7 * learn_weights(attributes, departure) + 0.3 * learn_weights(attributes, level)
+            weights = _as_experts_say(weights, np.array(cases.attribute_names), self.expert_weights)
             self.model = CableRegressor(
                 _RETRIEVED, threshold=0.1, weights=weights, scaling="centre", random_state=self.seed
             ).fit(attributes, departure)
@@ -64,3 +65,12 @@ class CableMember:
         aspects = sorted(dict.fromkeys(case.attribute_names), key=lambda name: -weights[names == name].sum())
         distance = [gaps[:, names == name].sum(axis=1) / weights[names == name].sum() for name in aspects]
         return Likeness(self.origins[cases], found.similarity[0, : len(cases)], aspects, np.sqrt(distance).T)
+
+
+def _as_experts_say(learned: Floats, names: np.ndarray, experts: dict[str, float]) -> Floats:
+    """The aspects that experts compared share their learned total in the experts' proportions."""
+    compared = {name: weight for name, weight in experts.items() if name in names}
+    weights, total = learned.copy(), learned[np.isin(names, list(compared))].sum()
+    for name, weight in compared.items():
+        weights[names == name] *= total * weight / sum(compared.values()) / learned[names == name].sum()
+    return weights

@@ -27,7 +27,7 @@ class Coding:
         self.levels: dict[int, list[Any]] = {}
         for place, (name, column) in enumerate(table.items()):
             if name in ordinal or getattr(column.dtype, "ordered", False):
-                self.ranks[place] = list(ordinal[name] if name in ordinal else column.cat.categories)
+                self.ranks[place] = list(ordinal[name]) if name in ordinal else list(column.cat.categories)
                 if odd := set(column.dropna()) - set(self.ranks[place]):
                     raise CasecastError(f"{name!r} holds {quoted(odd)}; add them to its ordinal levels.")
             elif name in nominal or column.infer_objects().dtype.kind not in "biuf":

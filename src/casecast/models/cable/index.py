@@ -33,7 +33,9 @@ class Retrieved:
     def without(self, own: Ints) -> "Retrieved":
         """For queries that are themselves cases."""
         order = np.argsort(self.cases == own[:, None], axis=1, kind="stable")[:, :-1]
-        return Retrieved(*(np.take_along_axis(each, order, axis=1) for each in (self.cases, self.similarity)))
+        return Retrieved(
+            np.take_along_axis(self.cases, order, 1), np.take_along_axis(self.similarity, order, 1)
+        )
 
 
 class CaseIndex:
@@ -127,7 +129,7 @@ def _most_similar(queries: Floats, cases: Floats, k: int) -> tuple[Ints, Floats]
     values = [np.take_along_axis(first, places, axis=1).ravel()]
 
     def merged() -> tuple[Ints, Floats]:
-        row, column, value = map(np.concatenate, (rows, columns, values))
+        row, column, value = np.concatenate(rows), np.concatenate(columns), np.concatenate(values)
         order = np.lexsort((column, -value, row))
         best = order[np.searchsorted(row[order], np.arange(len(queries)))[:, None] + np.arange(k)]
         rows[:], columns[:], values[:] = [row[best].ravel()], [column[best].ravel()], [value[best].ravel()]

@@ -1,0 +1,77 @@
+"""Experts' comparisons of attributes in pairs, from a CSV or TOML file."""
+
+import tomllib
+from collections.abc import Iterator
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from casecast.errors import CasecastError
+from casecast.output import PathLike
+from casecast.tables.files import open_table, read_bytes
+from casecast.tables.table import cell_text, folded
+
+Judgement = tuple[str, str, str, Any]  # expert, attribute, other attribute, how many times more it matters
+_ONLY_EXPERT = "the expert"
+_MOST_ATTRIBUTES = 100
+
+
+def read_comparisons(path: PathLike) -> dict[str, pd.DataFrame]:
+    """Each expert's matrix, for `ahp_weights`. docs/estimators.md shows the formats."""
+    experts: dict[str, dict[tuple[str, str], float]] = {}
+    spellings: dict[str, str] = {}
+    for expert, *pair, text in (
+        _from_toml(path) if Path(path).suffix.lower() == ".toml" else _from_table(path)
+    ):
+        first, second = (spellings.setdefault(folded(name), name.strip()) for name in pair)
+        try:
+            value = float(Fraction(cell_text(text).replace(",", ".").replace(" ", "")[:20].replace("e", "?")))
+        except (ValueError, ZeroDivisionError) as error:
+            raise CasecastError(
+                f"{first!r} against {second!r} is {text!r} in {path}; write a number such as 3 or 1/3."
+            ) from error
+        if experts.setdefault(expert, {}).setdefault((first, second), value) != value:
+            raise CasecastError(f"{path} compares {first!r} with {second!r} twice for {expert}; keep one.")
+        if len(spellings) > _MOST_ATTRIBUTES:
+            raise CasecastError(
+                f"{path} compares over {_MOST_ATTRIBUTES} attributes; check that it is the right file."
+            )
+    names = list(spellings.values())
+    return {
+        expert: pd.Series(values).unstack().reindex(index=names, columns=names)
+        for expert, values in experts.items()
+    }
+
+
+def _from_table(path: PathLike) -> Iterator[Judgement]:
+    cells = open_table(path).cells
+    by_expert = folded(cells.columns[0]) == "expert"
+    experts = cells.iloc[:, 0].ffill().astype(str) if by_expert else [_ONLY_EXPERT] * len(cells)
+    cells = cells.iloc[:, int(by_expert) :]
+    is_matrix = {folded(name) for name in cells.iloc[:, 0].dropna()} <= {
+        folded(name) for name in cells.columns[1:]
+    }
+    if not is_matrix and (cells.shape[1] != 3 or cells.isna().any(axis=None)):
+        raise CasecastError(
+            f"{path} is neither a matrix nor full rows of attribute, other, importance; make it one of them."
+        )
+    for expert, (first, *rest) in zip(experts, cells.itertuples(index=False), strict=True):
+        pairs = zip(cells.columns[1:], rest, strict=True) if is_matrix else [(rest[0], rest[1])]
+        yield from ((expert, str(first), str(second), value) for second, value in pairs if pd.notna(value))
+
+
+def _from_toml(path: PathLike) -> Iterator[Judgement]:
+    try:
+        document = tomllib.loads(read_bytes(path, Path(path).name).decode("utf-8-sig"))
+        for expert, attributes in document.items():
+            for first, others in attributes.items():
+                if isinstance(others, dict):
+                    yield from ((expert, first, second, value) for second, value in others.items())
+                else:  # no level of experts
+                    yield _ONLY_EXPERT, expert, first, others
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError, AttributeError) as error:
+        raise CasecastError(
+            f"{path} is not UTF-8 TOML of lines such as wind.temperature = 3 ({error}); correct it."
+        ) from error

@@ -1,0 +1,239 @@
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import QUANTILES, meter, split
+
+import casecast
+from casecast import CasecastError, Forecaster, backtest, combine
+from casecast.models import iowha
+
+# Table 1 of Xu and Cai (2023): the actual range, then exponential smoothing, SVR and LSTM.
+TABLE_1 = np.array(
+    [
+        [21.50, 28.90, 18.58, 25.04, 21.36, 26.98, 20.34, 27.41],
+        [21.20, 31.30, 20.38, 28.28, 21.49, 27.46, 21.18, 30.26],
+        [20.70, 32.30, 20.54, 29.50, 21.20, 28.58, 20.19, 30.68],
+        [22.40, 33.80, 21.44, 32.32, 22.05, 29.78, 20.21, 32.98],
+        [24.40, 33.00, 22.41, 31.69, 22.09, 30.16, 21.22, 31.63],
+        [25.80, 31.20, 23.39, 38.93, 22.56, 31.33, 23.22, 28.53],
+        [25.20, 28.10, 23.47, 26.84, 22.94, 30.99, 23.66, 26.69],
+        [24.40, 30.60, 22.56, 29.32, 23.26, 29.90, 21.52, 28.83],
+        [24.60, 32.80, 23.35, 30.45, 23.24, 29.16, 22.65, 29.97],
+        [23.41, 28.77, 23.41, 28.77, 22.95, 30.28, 22.55, 27.86],
+    ]
+)
+ACTUAL, METHODS = TABLE_1[:, :2], TABLE_1[:, 2:].reshape(10, 3, 2).swapaxes(1, 2)
+ACCURACY, PAPER_WEIGHTS = iowha.accuracy(ACTUAL, METHODS), [0.824, 0.176, 0]
+PAIRS = [("a_lo", "a_hi"), ("b_lo", "b_hi"), ("c_lo", "c_hi")]
+COLUMNS = ["lo", "hi", *np.ravel(PAIRS).tolist()]
+
+
+def msei(forecast, rows=slice(None)):
+    return pytest.approx(iowha.interval_errors(ACTUAL[rows], forecast).msei, abs=1e-3)
+
+
+class TestThePaper:
+    def test_the_members_errors_reproduce(self):
+        assert [msei(METHODS[..., n]) for n in range(3)] == [6.606, 5.283, 3.397]
+
+    def test_its_weights_do_not_give_its_combined_row(self):
+        errors = iowha.interval_errors(ACTUAL, iowha.iowha(METHODS, ACCURACY, PAPER_WEIGHTS))
+        assert [errors.msep, errors.msel, errors.msei] == pytest.approx([1.416, 0.335, 1.751], abs=1e-3)
+
+    def test_the_grey_correlation_is_greatest_on_the_best_rank_alone(self):
+        weights = iowha.search_weights(ACTUAL, METHODS, ACCURACY)
+        np.testing.assert_allclose(weights, [1, 0, 0])
+        assert msei(iowha.iowha(METHODS, ACCURACY, weights)) == 1.555
+
+    def test_without_hindsight_it_is_worse_than_the_mean(self):
+        assert msei(iowha.iowha(METHODS[1:], ACCURACY[:-1], PAPER_WEIGHTS), slice(1, None)) == 4.435
+        assert msei(METHODS[1:].mean(axis=-1), slice(1, None)) == 3.346
+
+
+def test_the_operators_by_hand():
+    assert iowha.owha([2, 4], [0.75, 0.25]) == pytest.approx(1 / (0.75 / 4 + 0.25 / 2))
+    assert iowha.iowha([2, 4], [0.9, 0.1], [0.75, 0.25]) == pytest.approx(1 / (0.75 / 2 + 0.25 / 4))
+    assert iowha.grey_correlation([1, 2], [1, 1]) == pytest.approx(1 / (1 + 0.25 + 0.25))
+    with pytest.raises(CasecastError, match="positive"):
+        iowha.owha([-1, 2], [0.5, 0.5])
+
+
+def test_the_preference_chooses_whose_end_counts():
+    truth = np.column_stack([np.linspace(1, 2, 9), np.linspace(3, 4, 9)])
+    forecasts = truth[..., None] + [[0, 0.5], [0.5, 0]]
+    order = np.broadcast_to([1, 0], forecasts.shape)
+    assert [iowha.search_weights(truth, forecasts, order, preference)[0] for preference in (1, 0)] == [1, 0]
+
+
+def rivals(rows=300, taking_turns=False):
+    random = np.random.default_rng(0)
+    truth = 20 * np.sin(np.arange(rows) / 9)
+    first = (np.arange(rows) // 50 % 2 == 0) if taking_turns else np.full(rows, True)
+    sizes = np.where(first, *np.array([[[0.3], [5]], [[5], [0.3]]] if taking_turns else [[[1], [2]]] * 2))
+    a, b = truth + sizes * (random.normal(size=(2, rows)) + 2 * taking_turns)
+    return pd.DataFrame({"time": pd.date_range("2023", periods=rows), "y": truth, "a": a, "b": b})
+
+
+class TestCombine:
+    def test_steady_rivals_get_inverse_variance_weights(self):
+        result = combine(rivals(), "y", ["a", "b"])
+        assert (result.rule, result.weights["a"]) == ("fixed", pytest.approx(0.8, abs=0.07))
+        assert result.verdict[1].startswith("The combination beats the best single forecast, a")
+        assert result.verdict[2].startswith("The combination beats the plain mean")
+
+    def test_rivals_that_take_turns_are_ranked_by_iowha(self):
+        free, fixed = (
+            combine(rivals(taking_turns=True), "y", ["a", "b"], rule=rule) for rule in ("auto", "fixed")
+        )
+        assert free.rule == "iowha"
+        assert free.scores["mae"][0] < 0.6 * fixed.scores["mae"][0]
+
+    @pytest.mark.parametrize("rule", ["auto", "fixed", "iowha", "hindsight"])
+    def test_celsius_below_zero_kelvin_and_fahrenheit_agree(self, rule):
+        celsius = pd.DataFrame(TABLE_1 - 26, columns=COLUMNS)
+        results = [
+            (combine(celsius * factor + shift, ["lo", "hi"], PAIRS, rule=rule).frame.iloc[:, -2:] - shift)
+            / factor
+            for factor, shift in [(1, 0), (1, 273.15), (1.8, 32)]
+        ]
+        np.testing.assert_allclose(results[1:], [results[0]] * 2, atol=1e-8)
+        assert (results[0]["combined_low"] <= results[0]["combined_high"]).all()
+
+    @pytest.mark.parametrize(("rule", "lag"), [("auto", 1), ("iowha", 1), ("iowha", 24)])
+    def test_no_row_uses_a_later_actual_value_whatever_the_files_order(self, rule, lag):
+        table = rivals(taking_turns=True)
+        altered = table.assign(y=table["y"].mask(table.index >= 200, 1e3))[::-1]
+        before, after = (
+            combine(each, "y", ["a", "b"], rule=rule, lag=lag).frame["combined"].to_numpy()
+            for each in (table, altered)
+        )
+        np.testing.assert_array_equal(before[: 200 + lag], after[::-1][: 200 + lag])
+        assert (before[200 + lag :] != after[::-1][200 + lag :]).any()
+
+    def test_the_command_fills_empty_rows_and_labels_hindsight(self, casecast_command, write):
+        table = pd.DataFrame(TABLE_1, columns=COLUMNS)
+        table.loc[9, ["lo", "hi", "a_lo"]] = np.nan
+        command = ["combine", write(table.to_csv(index=False, sep=";", decimal=",")), "--actual", "lo,hi"]
+        command += [part for pair in PAIRS for part in ("--forecast", ",".join(pair))]
+        run = casecast_command(*command)
+        last = pd.read_csv(io.StringIO(run.out)).iloc[-1]
+        assert 22.55 <= last["combined_low"] <= 22.95
+        assert "Walk-forward test on 8 rows by MSEI" in run.err
+        assert (
+            "this is no forecast"
+            in json.loads(casecast_command(*command, "--rule", "hindsight", "--json").out)["verdict"][0]
+        )
+
+    @pytest.mark.parametrize(
+        ("actual", "forecasts", "message"),
+        [
+            ("y", ["a"], "from 2 to"),
+            ("y", ["a", "y"], "is the actual value"),
+            ("y", [("a", "b"), "b"], "alike"),
+            (("a", "b"), [("y", "c"), ("c", "y")], "low column first"),
+        ],
+    )
+    def test_bad_columns(self, actual, forecasts, message):
+        with pytest.raises(CasecastError, match=message):
+            combine(rivals().assign(c=99), actual, forecasts)
+
+
+@pytest.fixture(scope="module")
+def weather():
+    """Ends that lie close, so that separate forecasts of them would cross."""
+    random = np.random.default_rng(0)
+    middle = pd.Series(random.normal(0, 9, 300)).ewm(alpha=0.3).mean()
+    half = random.exponential(0.05, 300)
+    return pd.DataFrame(
+        {"time": pd.date_range("2023", periods=300), "tmin": middle - half, "tmax": middle + half}
+    )
+
+
+class TestRanges:
+    def test_ends_never_cross(self, weather):
+        def gaps(**settings):
+            frame = Forecaster(horizon=7, **settings).fit(weather).predict(weather).frame
+            return np.subtract(
+                *(frame.loc[frame["target"] == name, QUANTILES].to_numpy() for name in ("tmax", "tmin"))
+            )
+
+        assert gaps(target=["tmin", "tmax"]).min() < 0 <= gaps(low_high=("tmin", "tmax")).min()
+        with pytest.raises(CasecastError, match="low column first"):
+            Forecaster(horizon=1, low_high=("tmax", "tmin")).fit(weather)
+
+    def test_celsius_and_kelvin_agree_and_smoothing_is_a_sound_member(self, weather, tmp_path):
+        model = Forecaster(horizon=1, low_high=("tmin", "tmax"))
+        kelvin = weather.assign(tmin=weather["tmin"] + 273.15, tmax=weather["tmax"] + 273.15)
+        results = [backtest(model, each, origins=40) for each in (weather, kelvin)]
+        np.testing.assert_allclose(
+            results[0].frame["forecast"], results[1].frame["forecast"] - 273.15, atol=0.01
+        )
+        errors = results[0].intervals.set_index("contender")["msei"]
+        assert errors["smoothing"] < 1.25 * errors["persistence"]
+        model.fit(weather).save(tmp_path / "m")
+        assert casecast.load(tmp_path / "m").predict(weather).frame.equals(model.predict(weather).frame)
+
+    def test_the_command_draws_the_range(self, casecast_command, weather, write, tmp_path):
+        run = casecast_command(
+            "forecast",
+            write(weather.to_csv(index=False)),
+            "--low-high",
+            "tmin,tmax",
+            "--horizon",
+            "3d",
+            "--report",
+            tmp_path / "r.html",
+        )
+        assert (run.status, run.out.count("\n")) == (0, 7)
+        assert 'aria-label="The forecast range"' in (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+class TestExpertWeights:
+    @pytest.mark.parametrize(
+        ("name", "text"),
+        [
+            ("w.csv", "attribute,other,importance\ntemp,kind of day,4\ntemp,load,2\nkind of day,load,1/2"),
+            ("w.csv", "expert;a;b;value\nA;temp;kind of day;4\nA;temp;load;2\nA;kind of day;load;0,5"),
+            ("w.csv", ",temp,kind of day,load\ntemp,1,4,2\nkind of day,1/4,1,1/2\nload,1/2,2,1"),
+            ("w.toml", 'temp = { "kind of day" = 4, load = 2 }\n"kind of day".load = "1/2"'),
+            (
+                "w.toml",
+                '[A]\ntemp = { "kind of day" = 8, load = 4 }\nload."kind of day" = 2\n'
+                '[B]\ntemp = { "kind of day" = 2, load = 1 }\nload."kind of day" = 2',
+            ),
+        ],
+    )
+    def test_each_format(self, write, name, text):
+        assert Forecaster(weights=write(text, name)).weights == pytest.approx(
+            {"temp": 4 / 7, "kind of day": 1 / 7, "load": 2 / 7}
+        )
+
+    def test_they_steer_the_precedents(self):
+        history, future, _ = split(meter(200))
+        temps = history.set_index("time")["temp"].resample("D").mean()
+
+        def distance(weight):
+            model = Forecaster("load", known="temp", weights={"temp": weight, "load": 1, "kind of day": 1})
+            return np.abs(
+                temps[model.fit(history).predict(history, future).precedents["origin"]]
+                - future["temp"].mean()
+            ).mean()
+
+        assert distance(100) < 0.6 * distance(0.001)
+
+    @pytest.mark.parametrize(
+        ("rows", "message"),
+        [
+            ("temp,load,9\nload,time of year,9\ntime of year,temp,9", "inconsistent"),
+            ("tempp,load,3", "did you mean 'temp'"),
+            ("temp,load,much", "such as 3 or 1/3"),
+        ],
+    )
+    def test_the_command_refuses_faulty_comparisons(self, casecast_command, write, rows, message):
+        files = write(meter(5).to_csv(index=False)), write(f"a,b,importance\n{rows}", "w.csv")
+        run = casecast_command("forecast", files[0], "--target", "load", "--weights", files[1])
+        assert run.status == 2
+        assert message in run.err
