@@ -1,4 +1,4 @@
-"""Simulated series whose right forecast is known."""
+"""Simulated series whose right forecast is known, and a paper's table."""
 
 import numpy as np
 import pandas as pd
@@ -37,3 +37,20 @@ def hourly(values, start="2024-03-01", header="time,load", shape="%Y-%m-%d %H:%M
 
 def iso(readings):
     return [time.isoformat() for time in readings.frame["time"]]
+
+
+# Table 1 of Xu and Cai (2023): the actual range, then exponential smoothing, SVR and LSTM.
+IOWHA_TABLE_1 = np.array(
+    [
+        [21.50, 28.90, 18.58, 25.04, 21.36, 26.98, 20.34, 27.41],
+        [21.20, 31.30, 20.38, 28.28, 21.49, 27.46, 21.18, 30.26],
+        [20.70, 32.30, 20.54, 29.50, 21.20, 28.58, 20.19, 30.68],
+        [22.40, 33.80, 21.44, 32.32, 22.05, 29.78, 20.21, 32.98],
+        [24.40, 33.00, 22.41, 31.69, 22.09, 30.16, 21.22, 31.63],
+        [25.80, 31.20, 23.39, 38.93, 22.56, 31.33, 23.22, 28.53],
+        [25.20, 28.10, 23.47, 26.84, 22.94, 30.99, 23.66, 26.69],
+        [24.40, 30.60, 22.56, 29.32, 23.26, 29.90, 21.52, 28.83],
+        [24.60, 32.80, 23.35, 30.45, 23.24, 29.16, 22.65, 29.97],
+        [23.41, 28.77, 23.41, 28.77, 22.95, 30.28, 22.55, 27.86],
+    ]
+)

@@ -4,28 +4,13 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from samples import QUANTILES, meter, split
+from samples import IOWHA_TABLE_1, QUANTILES, meter, split
 
 import casecast
 from casecast import CasecastError, Forecaster, backtest, combine
 from casecast.models import iowha
 
-# Table 1 of Xu and Cai (2023): the actual range, then exponential smoothing, SVR and LSTM.
-TABLE_1 = np.array(
-    [
-        [21.50, 28.90, 18.58, 25.04, 21.36, 26.98, 20.34, 27.41],
-        [21.20, 31.30, 20.38, 28.28, 21.49, 27.46, 21.18, 30.26],
-        [20.70, 32.30, 20.54, 29.50, 21.20, 28.58, 20.19, 30.68],
-        [22.40, 33.80, 21.44, 32.32, 22.05, 29.78, 20.21, 32.98],
-        [24.40, 33.00, 22.41, 31.69, 22.09, 30.16, 21.22, 31.63],
-        [25.80, 31.20, 23.39, 38.93, 22.56, 31.33, 23.22, 28.53],
-        [25.20, 28.10, 23.47, 26.84, 22.94, 30.99, 23.66, 26.69],
-        [24.40, 30.60, 22.56, 29.32, 23.26, 29.90, 21.52, 28.83],
-        [24.60, 32.80, 23.35, 30.45, 23.24, 29.16, 22.65, 29.97],
-        [23.41, 28.77, 23.41, 28.77, 22.95, 30.28, 22.55, 27.86],
-    ]
-)
-ACTUAL, METHODS = TABLE_1[:, :2], TABLE_1[:, 2:].reshape(10, 3, 2).swapaxes(1, 2)
+ACTUAL, METHODS = IOWHA_TABLE_1[:, :2], IOWHA_TABLE_1[:, 2:].reshape(10, 3, 2).swapaxes(1, 2)
 ACCURACY, PAPER_WEIGHTS = iowha.accuracy(ACTUAL, METHODS), [0.824, 0.176, 0]
 PAIRS = [("a_lo", "a_hi"), ("b_lo", "b_hi"), ("c_lo", "c_hi")]
 COLUMNS = ["lo", "hi", *np.ravel(PAIRS).tolist()]
@@ -93,7 +78,7 @@ class TestCombine:
 
     @pytest.mark.parametrize("rule", ["auto", "fixed", "iowha", "hindsight"])
     def test_celsius_below_zero_kelvin_and_fahrenheit_agree(self, rule):
-        celsius = pd.DataFrame(TABLE_1 - 26, columns=COLUMNS)
+        celsius = pd.DataFrame(IOWHA_TABLE_1 - 26, columns=COLUMNS)
         results = [
             (combine(celsius * factor + shift, ["lo", "hi"], PAIRS, rule=rule).frame.iloc[:, -2:] - shift)
             / factor
@@ -114,7 +99,7 @@ class TestCombine:
         assert (before[200 + lag :] != after[::-1][200 + lag :]).any()
 
     def test_the_command_fills_empty_rows_and_labels_hindsight(self, casecast_command, write):
-        table = pd.DataFrame(TABLE_1, columns=COLUMNS)
+        table = pd.DataFrame(IOWHA_TABLE_1, columns=COLUMNS)
         table.loc[9, ["lo", "hi", "a_lo"]] = np.nan
         command = ["combine", write(table.to_csv(index=False, sep=";", decimal=",")), "--actual", "lo,hi"]
         command += [part for pair in PAIRS for part in ("--forecast", ",".join(pair))]

@@ -1,0 +1,1 @@
+"""Long runs on public data; see docs/benchmarks.md."""

@@ -1,0 +1,1 @@
+"""Each paper's experiment, rerun; see docs/papers.md."""
