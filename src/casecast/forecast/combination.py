@@ -92,7 +92,7 @@ class Combiner:
         forecasts, actual = present_mean(forecasts, axis=2), present_mean(actual, axis=2)
         zero, unit = self._zero(forecasts.min()), self.extent[1] - self.extent[0]
         self.rank_weights = search_weights(
-            (actual - zero) / unit, (forecasts - zero) / unit, accuracy, self.preference
+            (actual - zero) / unit, (forecasts - zero) / unit, accuracy, self.preference, descending=True
         )
 
 

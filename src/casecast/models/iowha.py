@@ -58,16 +58,22 @@ def grey_correlation(actual: Any, forecast: Any) -> Floats:
     return _correlation(1 / _positive(actual), 1 / _positive(forecast))
 
 
-def search_weights(actual: Any, forecasts: Any, inducing: Any, preference: float = 0.5) -> Floats:
+def search_weights(
+    actual: Any, forecasts: Any, inducing: Any, preference: float = 0.5, descending: bool = False
+) -> Floats:
     """The rank weights with the greatest grey correlation; `preference` is the low end's share in it.
 
-    `actual` is (time, end), with one end for points. The others are (time, end, method).
+    `actual` is (time, end), with one end for points. The others are (time, end, method). Over many times
+    the criterion sees little but bias, and may favour the worst rank; `descending` forbids that.
     """
     if not 0 <= preference <= 1:
         raise CasecastError(f"The preference {preference} is impossible; give one from 0 to 1.")
     truth, reciprocals = 1 / _positive(actual)[..., None], _ordered_reciprocals(forecasts, inducing)
     shares = np.array([preference, 1 - preference] if truth.shape[1] == 2 else [1])
     lattice = _lattice(reciprocals.shape[-1])
+    if descending:  # such weights are mixtures of equal weights on the best one, two, three and so on
+        ranks = np.arange(1, lattice.shape[1] + 1)
+        lattice = lattice @ (np.tri(len(ranks)) / ranks[:, None])
     best = lattice[0]
     # The criterion's loss is nearly convex, so a lattice that closes in on its best point finds the optimum.
     for reach in 1, 0.3, 0.06:

@@ -104,8 +104,13 @@ class Tuner:
         spread = float(np.sqrt(self.rows.x.var(axis=0).sum())) or 1.0
         if self.sigma is not None:
             return self._best_gamma(self._sample(_SEARCH_ROWS), self.sigma)
-        gammas, sigmas = (_GAMMAS[0], _GAMMAS[-1]), (spread / 30, spread * 30)
-        sigma = self._colony(self._sample(_SEARCH_ROWS), gammas, sigmas, ants=10, iterations=6, elite=3)[1]
+        sample, bounds = self._sample(_SEARCH_ROWS), np.log([[spread / 30, spread * 30]])
+
+        def least_errors(points: Floats) -> list[float]:
+            return [self._best_gamma(sample, float(np.exp(point[0])))[2] for point in points]
+
+        found = ant_colony(least_errors, bounds, ants=15, iterations=3, digits=2, elite=3, seed=self.seed)
+        sigma = float(np.exp(found.x[0]))
         rows = self._sample(_POLISH_ROWS)
         best = self._best_gamma(rows, sigma)
         for factor in 1 / 1.4, 1.4:
@@ -119,9 +124,21 @@ class Tuner:
         return best
 
     def as_published(self) -> tuple[float, float, float]:
-        return self._colony(
-            self._sample(_POLISH_ROWS), (0.01, 100), (0.01, 100), ants=150, iterations=500, elite=None
+        rows = self._sample(_POLISH_ROWS)
+        bounds = np.log(
+            [(0.01, 100) if given is None else (given, given) for given in (self.gamma, self.sigma)]
         )
+        levels = np.linspace(bounds[0, 0], bounds[0, 1], 100)
+        curves: dict[float, Floats] = {}
+
+        def objective(points: Floats) -> list[float]:
+            # A new sigma costs a decomposition, which then scores all gammas at once.
+            for sigma in set(points[:, 1].round(9)) - curves.keys():
+                curves[sigma] = self._errors(rows, float(np.exp(sigma)))(np.exp(levels))
+            return [curves[sigma.round(9)][np.abs(levels - gamma).argmin()] for gamma, sigma in points]
+
+        found = ant_colony(objective, bounds, ants=150, iterations=500, digits=2, elite=None, seed=self.seed)
+        return self.gamma or float(np.exp(found.x[0])), self.sigma or float(np.exp(found.x[1])), found.f
 
     def _sample(self, count: int) -> Rows:
         return self.rows[:: -(-len(self.rows.x) // count)]
@@ -133,32 +150,3 @@ class Tuner:
         gammas = _GAMMAS if self.gamma is None else np.array([self.gamma])
         errors = self._errors(rows, sigma)(gammas)
         return float(gammas[errors.argmin()]), sigma, float(errors.min())
-
-    def _colony(
-        self,
-        rows: Rows,
-        gammas: tuple[float, float],
-        sigmas: tuple[float, float],
-        ants: int,
-        iterations: int,
-        elite: int | None,
-    ) -> tuple[float, float, float]:
-        bounds = np.log(
-            [
-                gammas if self.gamma is None else [self.gamma] * 2,
-                sigmas if self.sigma is None else [self.sigma] * 2,
-            ]
-        )
-        levels = np.linspace(bounds[0, 0], bounds[0, 1], 100)
-        curves: dict[float, Floats] = {}
-
-        def objective(points: Floats) -> list[float]:
-            # A new sigma costs a decomposition, which then scores all gammas at once.
-            for sigma in set(points[:, 1].round(9)) - curves.keys():
-                curves[sigma] = self._errors(rows, float(np.exp(sigma)))(np.exp(levels))
-            return [curves[sigma.round(9)][np.abs(levels - gamma).argmin()] for gamma, sigma in points]
-
-        found = ant_colony(
-            objective, bounds, ants=ants, iterations=iterations, digits=2, elite=elite, seed=self.seed
-        )
-        return self.gamma or float(np.exp(found.x[0])), self.sigma or float(np.exp(found.x[1])), found.f

@@ -27,8 +27,10 @@ def read_delimited(data: bytes, name: str, header_row: int | None) -> Table:
     decoded = min(decodings, key=lambda decoding: decoding.encoding == "cp1252", default=None)
     if decoded is None:
         raise CasecastError(f"{name} is not text, a workbook or Parquet; save it as CSV in UTF-8.")
-    text = str(decoded).lstrip("\ufeff")
-    if "\0" in text[:1000] or re.match(r"\s*(<[!?a-zA-Z]|[\[{]\s*[\[{\"])", text):
+    text = str(decoded).lstrip("\ufeff").replace("\0", "")
+    if len(re.findall(r"[\x01-\x08\x0e-\x1a]", text[:1000])) > 10 or re.match(
+        r"\s*(<[!?a-zA-Z]|[\[{]\s*[\[{\"])", text
+    ):
         raise CasecastError(f"{name} is a web page, XML, JSON or binary, not a table; export it as CSV.")
     lines = list(islice(io.StringIO(text[:_SAMPLE_CHARACTERS], newline=""), SAMPLE_ROWS))
     if len(lines) > 1 and len(text) > _SAMPLE_CHARACTERS:

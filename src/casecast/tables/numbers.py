@@ -46,10 +46,10 @@ _UNIT_AFTER = r"^(?P<number>.*?[\d.,])\s*(?P<unit>[\p{L}°%€$£][^\d]*[23]?)$"
 _TIDYING = [
     (r"^['=]|[\"€$£]", ""),
     (r"[−–]", "-"),
-    (r"(\d)[\s\x{a0}\x{202f}\x{2009}'’](\d{3})", r"\1\2"),
-    (r"(\d)[\s\x{a0}\x{202f}\x{2009}'’](\d{3})", r"\1\2"),  # again, as neighbouring groups overlap
+    (r"(\d)[\s'’](\d{3})", r"\1\2"),
+    (r"(\d)[\s'’](\d{3})", r"\1\2"),  # again, as neighbouring groups overlap
     (r"^\(\s*(\d.*)\)$|^(\d.*)-$", r"-\1\2"),
-    (r"^[\s\x{a0}]*(-?)[\s\x{a0}]*|[\s\x{a0}]+$", r"\1"),
+    (r"^\s*(-?)\s*|\s+$", r"\1"),
 ]
 
 
@@ -64,6 +64,7 @@ class _Spelling:
     @classmethod
     def of(cls, texts: pa.Array) -> "_Spelling":
         if matches(texts, r"[^-\d.,]|.-").any():
+            texts = pc.utf8_normalize(texts, "NFKC")  # full-width digits and unbreakable spaces
             for pattern, replacement in _TIDYING:
                 texts = pc.replace_substring_regex(texts, pattern, replacement)
             texts = _without_unit(texts)
@@ -158,7 +159,7 @@ class NumberReader:
                 Note("ambiguous_numbers", 1, f"{doubt}; it is text until --decimal is given.")
             )
             return None
-        if exact and (garbled := other & matches(texts, r"\d") & ~matches(texts, "^#")).any():
+        if exact and (garbled := other & matches(texts, r"\p{Nd}") & ~matches(texts, "^#")).any():
             raise CasecastError(f"{cell(garbled)} is not a number; correct it or leave the cell empty.")
         if count := int(counts[~spelling.numeric].sum()):
             words = quoted(texts.filter(~spelling.numeric)[:9].to_pylist())

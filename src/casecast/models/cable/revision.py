@@ -20,7 +20,7 @@ class Revision:
     def __init__(self, rule: str, reviser: Any, points: Floats, solutions: Floats) -> None:
         self.rule, self.limit = rule, np.inf
         spread = float(np.sqrt(points[:: len(points) // _MOST_CASES + 1].var(axis=0).sum())) or 1.0
-        self.svr = LSSVR(sigma=1.2 * spread, linear=1 / spread**2) if reviser is None else clone(reviser)
+        self.svr = LSSVR(sigma=1.2 * spread, linear=30 / spread**2) if reviser is None else clone(reviser)
         self.flat = solutions.shape[1] == 1
 
     def learn(self, points: Floats, solutions: Floats, held: Ints, answers: Floats, found: Retrieved) -> None:
