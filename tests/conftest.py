@@ -1,9 +1,13 @@
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
 from casecast.cli import main
+
+# The tests' matrices are small, and idle threads spin. NumPy is not yet imported.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 

@@ -1,7 +1,7 @@
 """The one exception for input that the user must correct."""
 
 from collections.abc import Collection
-from numbers import Real
+from numbers import Integral, Real
 
 
 class CasecastError(ValueError):
@@ -19,3 +19,10 @@ def check_at_least(least: float, **settings: object) -> None:
     for name, value in settings.items():
         if value is not None and not (isinstance(value, Real) and least <= float(value) < float("inf")):
             raise CasecastError(f"{name}={value!r} is impossible; give a number of at least {least:g}.")
+
+
+def check_counts(**settings: object) -> None:
+    """None, which leaves a setting to be chosen, passes."""
+    for name, value in settings.items():
+        if value is not None and not (isinstance(value, Integral) and int(value) >= 1):
+            raise CasecastError(f"{name}={value!r} is impossible; give a whole number of at least 1.")

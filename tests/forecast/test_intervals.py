@@ -98,6 +98,13 @@ class TestCombine:
         np.testing.assert_array_equal(before[: 200 + lag], after[::-1][: 200 + lag])
         assert (before[200 + lag :] != after[::-1][200 + lag :]).any()
 
+    @pytest.mark.parametrize("label", [lambda n: 1900 + n, lambda n: f"{2020 + n // 52}-W{n % 52 + 1}"])
+    def test_years_and_weeks_order_the_rows_as_dates_do(self, label):
+        table = rivals(100)
+        backwards = table.assign(time=list(map(label, range(100))))[::-1]
+        results = [combine(each, "y", ["a", "b"]).frame["combined"].to_list() for each in (table, backwards)]
+        assert results[0] == results[1][::-1]
+
     def test_the_command_fills_empty_rows_and_labels_hindsight(self, casecast_command, write):
         table = pd.DataFrame(IOWHA_TABLE_1, columns=COLUMNS)
         table.loc[9, ["lo", "hi", "a_lo"]] = np.nan
@@ -116,6 +123,7 @@ class TestCombine:
         ("actual", "forecasts", "message"),
         [
             ("y", ["a"], "from 2 to"),
+            ("y", ["a", "Y"], "the same column"),
             ("y", ["a", "y"], "is the actual value"),
             ("y", [("a", "b"), "b"], "alike"),
             (("a", "b"), [("y", "c"), ("c", "y")], "low column first"),
@@ -182,6 +190,7 @@ class TestExpertWeights:
         [
             ("w.csv", "attribute,other,importance\ntemp,kind of day,4\ntemp,load,2\nkind of day,load,1/2"),
             ("w.csv", "expert;a;b;value\nA;temp;kind of day;4\nA;temp;load;2\nA;kind of day;load;0,5"),
+            ("w.csv", "times,a,b,remark\n4,temp,kind of day,\n2,temp,load,sure\n0.5,kind of day,load,"),
             ("w.csv", ",temp,kind of day,load\ntemp,1,4,2\nkind of day,1/4,1,1/2\nload,1/2,2,1"),
             ("w.toml", 'temp = { "kind of day" = 4, load = 2 }\n"kind of day".load = "1/2"'),
             (

@@ -272,3 +272,31 @@ def test_the_papers_split_of_new_england(real_data, dropped, limit):
         mean_absolute_percentage_error(y[822:], CableRegressor().fit(x[:822], y[:822]).predict(x[822:]))
         < limit
     )
+
+
+def test_cases_that_made_room_leave_the_reviser_too(curved):
+    x, y = curved[0][:120], curved[1][:120]
+    model = CableRegressor(max_cases=120, revise="always").fit(x, y).partial_fit(x, y + 100)
+    assert np.abs(model.predict(x) - y - 100).mean() < 0.5
+
+
+@pytest.mark.parametrize("scaling", ["standard", "minmax", "none", "centre"])
+@pytest.mark.parametrize(
+    "disguise", [lambda x: x + 1e5, lambda x: x * 1e8, lambda x: pd.DataFrame(x).astype(str)]
+)
+def test_a_straight_line_is_found_in_any_disguise(curved, scaling, disguise):
+    x, y = disguise(curved[0]), curved[0] @ [1, 2, 3]
+    model = CableRegressor(scaling=scaling, revise="never").fit(x[:500], y[:500])
+    assert np.abs(model.predict(x[500:]) - y[500:]).mean() < 0.01
+
+
+def test_unknown_levels_are_refused_where_they_would_be_lost():
+    table = pd.DataFrame({"grade": list("abab"), "fuel": list("xxyy")})
+    model = CableRegressor(ordinal={"grade": ["a", "b"]}, weights=ahp_weights([[1, 3], [1 / 3, 1]])).fit(
+        table, [1, 2, 3, 4]
+    )
+    assert list(model.weights_) == [0.75, 0.25]
+    with pytest.raises(CasecastError, match="ordinal levels"):
+        model.predict(table.assign(grade="B"))
+    with pytest.raises(CasecastError, match="new category 'z'"):
+        model.partial_fit(table.assign(fuel="z"), [1, 2, 3, 4])

@@ -97,3 +97,11 @@ def test_the_baselines_and_the_score():
     x = wave(300)[0]
     assert back_propagation_network().fit(x, x[:, 0] ** 2).score(x, x[:, 0] ** 2) > 0.9
     assert success_rate([10, 10, 10, np.nan], [11, 15, 20, 0], 5) == pytest.approx(2 / 3)
+
+
+def test_the_low_rank_form_follows_rows_into_a_new_region():
+    x = np.linspace(0, 20, 600)[:, None]
+    model = LSSVR(100.0, 1.0, exact_rows=100).fit(x[:300], np.sin(x[:300, 0]))
+    assert np.abs(model.partial_fit(x[300:], np.sin(x[300:, 0])).predict(x) - np.sin(x[:, 0])).max() < 0.03
+    with pytest.raises(CasecastError, match="2 outputs"):
+        model.partial_fit(x, np.hstack([x, x]))

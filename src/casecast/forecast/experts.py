@@ -1,8 +1,9 @@
 """Experts' weights for what makes two days alike."""
 
+import os
 from collections.abc import Mapping
 
-from casecast.errors import check_at_least
+from casecast.errors import CasecastError, check_at_least
 from casecast.forecast.features import KIND_OF_DAY, RECENT_LEVEL, SEASON, USUAL_LEVEL
 from casecast.models.cable.ahp import ahp_weights
 from casecast.output import PathLike
@@ -14,6 +15,8 @@ def expert_weights(source: PathLike | Mapping[str, float] | None) -> dict[str, f
     """From a file of comparisons, or as given."""
     if source is None:
         return {}
+    if not isinstance(source, Mapping | str | os.PathLike):
+        raise CasecastError("weights must be a file of comparisons, or a mapping from names to weights.")
     weights = source if isinstance(source, Mapping) else ahp_weights(read_comparisons(source)).weights
     check_at_least(1e-9, **weights)
     return {name: float(weight) for name, weight in weights.items()}

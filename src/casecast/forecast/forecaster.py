@@ -236,7 +236,8 @@ class Forecaster:
 
         def attempt(key: Key) -> Result | CasecastError:
             try:
-                return work(key, tracks[key[0]])
+                with _thread_pools().limit(limits=1, user_api="openmp"):  # this limit is a thread's own
+                    return work(key, tracks[key[0]])
             except CasecastError as error:
                 return error
 
@@ -260,6 +261,8 @@ class Forecaster:
     def _check_settings(self) -> None:
         for member in self.members or [""]:
             check_choice("--members", member, MEMBERS)
+        if self.weights and "cable" not in self.members:
+            raise CasecastError("--weights steer only the member cable; add it to --members.")
         roles = [*(self.targets or []), *self.known, *(self.past or [])]
         if twice := {name for name in roles if roles.count(name) > 1}:
             raise CasecastError(

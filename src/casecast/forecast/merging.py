@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from casecast.arrays import Floats, Ints, present_mean
-from casecast.errors import CasecastError, check_at_least, check_choice
+from casecast.errors import CasecastError, check_choice, check_counts
 from casecast.forecast.combination import FIXED, IOWHA, Combiner, recent_accuracy
 from casecast.forecast.scores import compared, error_scores
 from casecast.notes import Note, counted, quoted
@@ -57,7 +57,7 @@ def combine(
     "iowha", or "hindsight": the paper's order by each row's own accuracy, which is a fit and no forecast.
     """
     check_choice("--rule", rule, ("auto", FIXED, IOWHA, HINDSIGHT))
-    check_at_least(1, lag=lag)
+    check_counts(lag=lag)
     if not 0 <= preference <= 1:
         raise CasecastError(f"--preference {preference} is impossible; give one from 0 to 1.")
     ends, methods = as_names(actual), _methods(forecasts)
@@ -85,13 +85,13 @@ def combine(
     combined[usable] = np.sort(
         _walk(combiner, filled[usable], truth[usable], rows.turns[usable], lag, rule == HINDSIGHT), axis=1
     )
-    tested = ~np.isnan(given + truth[..., None]).any(axis=(1, 2))
+    tested = whole = ~np.isnan(given + truth[..., None]).any(axis=(1, 2))
     if rule != HINDSIGHT:  # until the first actual value is known there is nothing to combine by
-        tested &= rows.turns >= rows.turns[tested.argmax()] + lag
+        tested = whole & (rows.turns >= rows.turns[whole.argmax()] + lag)
     if tested.sum() < _LEAST_TESTED:
         raise CasecastError(
-            f"The test needs {_LEAST_TESTED + lag} rows with the actual value and every forecast, "
-            f"and found {(~np.isnan(given + truth[..., None]).any(axis=(1, 2))).sum()}; give more past rows."
+            f"The test needs {_LEAST_TESTED + lag} times with the actual value and every forecast, "
+            f"and found {len(set(rows.turns[whole]))}; give more past rows."
         )
     contenders = {
         COMBINED: combined,

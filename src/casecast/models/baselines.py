@@ -11,6 +11,7 @@ from sklearn.preprocessing import StandardScaler
 
 from casecast.arrays import Floats, present_mean
 from casecast.errors import CasecastError
+from casecast.models.inputs import paired
 
 
 def grey_forecast(series: Any, steps: int) -> Floats:
@@ -18,12 +19,13 @@ def grey_forecast(series: Any, steps: int) -> Floats:
     values = np.asarray(series, float)
     if values.ndim != 1 or len(values) < 4 or not (np.isfinite(values) & (values > 0)).all():
         raise CasecastError("GM(1,1) needs at least 4 positive values; fill gaps and shift the series first.")
+    unit, values = values.mean(), values / values.mean()
     totals = np.cumsum(values)
     design = np.column_stack([-(totals[1:] + totals[:-1]) / 2, np.ones(len(values) - 1)])
     decay, drive = np.linalg.lstsq(design, values[1:])[0]
     ahead = np.arange(len(values), len(values) + steps)
     # exprel keeps a series without trend, where the decay is 0, from dividing by it.
-    return np.asarray((drive - decay * values[0]) * exprel(decay) * np.exp(-decay * ahead))
+    return np.asarray(unit * (drive - decay * values[0]) * exprel(decay) * np.exp(-decay * ahead))
 
 
 def back_propagation_network(hidden: int = 10, random_state: int | None = 0) -> Any:
@@ -40,6 +42,6 @@ def back_propagation_network(hidden: int = 10, random_state: int | None = 0) -> 
 
 def success_rate(actual: Any, forecast: Any, tolerance: float) -> float:
     """The share of forecasts within `tolerance` of a reading; missing readings are left out."""
-    actual = np.asarray(actual, float)
-    within = np.abs(actual - np.asarray(forecast, float)) <= tolerance
+    actual, forecast = paired(actual, forecast)
+    within = np.abs(actual - forecast) <= tolerance
     return float(present_mean(np.where(np.isnan(actual), np.nan, within)))

@@ -13,6 +13,7 @@ import numpy as np
 
 from casecast.arrays import Floats
 from casecast.errors import CasecastError
+from casecast.models.inputs import paired
 
 _MOST_CANDIDATES = 300
 
@@ -29,7 +30,7 @@ class IntervalErrors:
 
 def interval_errors(actual: Any, forecast: Any) -> IntervalErrors:
     """Both are (time, end)."""
-    low, high = (np.asarray(forecast, float) - np.asarray(actual, float)).T
+    low, high = np.subtract(*paired(actual, forecast)).T
     return IntervalErrors(float(np.mean((high + low) ** 2) / 4), float(np.mean((high - low) ** 2) / 4))
 
 

@@ -69,7 +69,9 @@ class LSSVR(MultiOutputMixin, RegressorMixin, BaseEstimator):
         if not hasattr(self, "system_"):
             return self.fit(X, y, row_weight)
         X = checked_queries(self, X)
-        return self._add(self._rows(X, checked_targets(self, y, len(X)), row_weight))
+        return self._add(
+            self._rows(X, checked_targets(self, y, len(X), len(self.system_.intercept)), row_weight)
+        )
 
     def predict(self, X: Any) -> Floats:
         x = checked_queries(self, X) - self.centre_

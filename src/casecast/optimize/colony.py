@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from casecast.arrays import Floats, Ints, ratio
-from casecast.errors import CasecastError, check_at_least
+from casecast.errors import CasecastError, check_counts
 from casecast.optimize.problem import Objective, Optimum, checked_bounds, evaluated, optimum
 
 _WANDERING = 0.1  # the chance of a random digit, without which the colony soon walks one path for ever
@@ -31,10 +31,10 @@ def ant_colony(
     ant deposits 1 / value. The search stops early at `goal`.
     """
     low, high = checked_bounds(bounds)
+    if np.size(digits) not in (1, len(low)):
+        raise CasecastError("digits must be one count, or one for each variable.")
     counts = np.broadcast_to(digits, low.shape)
-    check_at_least(
-        1, ants=ants, iterations=iterations, digits=counts.min(), elite=1 if elite is None else elite
-    )
+    check_counts(ants=ants, iterations=iterations, digits=counts.min(), elite=elite)
     if not 0 <= persistence < 1 or alpha < 0 or counts.max() > 15:
         raise CasecastError("An ant colony needs 0 <= persistence < 1, alpha >= 0 and at most 15 digits.")
     # worth[layer, variable] is what one unit of that layer's digit adds to the variable.

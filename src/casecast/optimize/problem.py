@@ -33,7 +33,7 @@ def checked_bounds(bounds: Any) -> tuple[Floats, Floats]:
 
 def evaluated(objective: Objective, points: Floats) -> Floats:
     """A point whose value is NaN counts as the worst."""
-    values = np.asarray(objective(points), float)
+    values = np.asarray(objective(points.copy()), float)
     if values.shape != (len(points),):
         raise CasecastError(
             f"The objective returned shape {values.shape}; "

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from casecast.errors import check_at_least
+from casecast.errors import check_counts
 from casecast.optimize.problem import Objective, Optimum, checked_bounds, evaluated, optimum
 
 _INERTIA = 0.9, 0.4
@@ -14,7 +14,7 @@ _PULL = 2.0
 def particle_swarm(
     objective: Objective, bounds: Any, *, particles: int = 40, iterations: int = 300, seed: int | None = 0
 ) -> Optimum:
-    check_at_least(1, particles=particles, iterations=iterations)
+    check_counts(particles=particles, iterations=iterations)
     low, high = checked_bounds(bounds)
     random, fastest = np.random.default_rng(seed), 0.2 * (high - low)
     places = random.uniform(low, high, (particles, len(low)))

@@ -1,8 +1,8 @@
 """Experts' comparisons of attributes in pairs, from a CSV or TOML file."""
 
+import re
 import tomllib
 from collections.abc import Iterator
-from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import pandas as pd
 from casecast.errors import CasecastError
 from casecast.output import PathLike
 from casecast.tables.files import open_table, read_bytes
-from casecast.tables.table import cell_text, folded
+from casecast.tables.table import cell_text, folded, match_name, mostly, sample_of
 
 Judgement = tuple[str, str, str, Any]  # expert, attribute, other attribute, how many times more it matters
 _ONLY_EXPERT = "the expert"
@@ -25,9 +25,9 @@ def read_comparisons(path: PathLike) -> dict[str, pd.DataFrame]:
     for expert, *pair, text in (
         _from_toml(path) if Path(path).suffix.lower() == ".toml" else _from_table(path)
     ):
-        first, second = (spellings.setdefault(folded(name), name.strip()) for name in pair)
+        first, second = (spellings.setdefault(folded(name), " ".join(name.split())) for name in pair)
         try:
-            value = float(Fraction(cell_text(text).replace(",", ".").replace(" ", "")[:20].replace("e", "?")))
+            value = _number(cell_text(text))
         except (ValueError, ZeroDivisionError) as error:
             raise CasecastError(
                 f"{first!r} against {second!r} is {text!r} in {path}; write a number such as 3 or 1/3."
@@ -45,21 +45,29 @@ def read_comparisons(path: PathLike) -> dict[str, pd.DataFrame]:
     }
 
 
+def _number(text: str) -> float:
+    top, _, bottom = text.replace(",", ".").partition("/")
+    return float(top) / float(bottom or 1)
+
+
 def _from_table(path: PathLike) -> Iterator[Judgement]:
     cells = open_table(path).cells
-    by_expert = folded(cells.columns[0]) == "expert"
-    experts = cells.iloc[:, 0].ffill().astype(str) if by_expert else [_ONLY_EXPERT] * len(cells)
-    cells = cells.iloc[:, int(by_expert) :]
-    is_matrix = {folded(name) for name in cells.iloc[:, 0].dropna()} <= {
-        folded(name) for name in cells.columns[1:]
-    }
-    if not is_matrix and (cells.shape[1] != 3 or cells.isna().any(axis=None)):
+    column = match_name("expert", cells.columns)
+    experts = cells.pop(column).ffill().astype(str) if column else [_ONLY_EXPERT] * len(cells)
+    if {folded(name) for name in cells.iloc[:, 0].dropna()} <= {folded(name) for name in cells.columns[1:]}:
+        for expert, (first, *values) in zip(experts, cells.itertuples(index=False), strict=True):
+            pairs = zip(cells.columns[1:], values, strict=True)
+            yield from ((expert, str(first), second, value) for second, value in pairs if pd.notna(value))
+        return
+    numeric = [
+        name for name in cells if mostly(re.match(r"[\d.,/ ]+$", text) for text in sample_of(cells[name]))
+    ]
+    used = [*cells.columns.drop(numeric)[:2], *numeric[:1]]
+    if len(used) < 3 or cells[used].isna().any(axis=None):
         raise CasecastError(
             f"{path} is neither a matrix nor full rows of attribute, other, importance; make it one of them."
         )
-    for expert, (first, *rest) in zip(experts, cells.itertuples(index=False), strict=True):
-        pairs = zip(cells.columns[1:], rest, strict=True) if is_matrix else [(rest[0], rest[1])]
-        yield from ((expert, str(first), str(second), value) for second, value in pairs if pd.notna(value))
+    yield from zip(experts, *(cells[name].map(cell_text) for name in used), strict=True)
 
 
 def _from_toml(path: PathLike) -> Iterator[Judgement]:

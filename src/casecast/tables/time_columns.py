@@ -97,7 +97,7 @@ def _read_dates(
     if dated:
         name = _best_date_column(cells, dated)
         if "week" in words(name) and re.fullmatch(r"\d{4}\D?\d\d?", sample_of(cells[name])[0]):
-            raise CasecastError(f"Column {name!r} numbers the weeks; give the date on which each begins.")
+            raise NoTimeError(f"Column {name!r} numbers the weeks; give the date on which each begins.")
         clock_apart = cells[name].dtype.kind != "M" and any(
             may_be_time_of_day(cells[each]) for each in pool if each != name
         )
@@ -108,9 +108,7 @@ def _read_dates(
         return read_stamps(texts[0].str.cat(texts[1:], sep="-"), "ymd"), used
     if chosen:
         example = quoted(cells[chosen[0]].dropna().iloc[:1])
-        raise CasecastError(
-            f"Column {chosen[0]!r} holds no dates ({example}); name the time column with --time."
-        )
+        raise NoTimeError(f"Column {chosen[0]!r} holds no dates ({example}); give --time another column.")
     raise NoTimeError(
         f"None of the columns ({quoted(pool)}) holds dates; name one with --time, or give --header-row."
     )

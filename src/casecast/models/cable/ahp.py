@@ -29,9 +29,9 @@ def ahp_weights(comparisons: Any) -> ExpertWeights:
     of mirrored entries may be NaN. A DataFrame's labels name the attributes.
     """
     experts = comparisons if isinstance(comparisons, Mapping) else {"the expert": comparisons}
-    if not experts:
+    if not len(comparisons):
         raise CasecastError("There are no comparisons; give at least one expert's.")
-    tables = {str(expert): pd.DataFrame(matrix, dtype=float) for expert, matrix in experts.items()}
+    tables = {str(expert): _as_table(matrix) for expert, matrix in experts.items()}
     names = list(dict.fromkeys(name for table in tables.values() for name in [*table.columns, *table.index]))
     matrices = {
         expert: _completed(table.reindex(index=names, columns=names), expert)
@@ -43,6 +43,17 @@ def ahp_weights(comparisons: Any) -> ExpertWeights:
     return ExpertWeights(
         dict(zip(names, _priorities(joint).tolist(), strict=True)), _consistency_ratio(joint)
     )
+
+
+def _as_table(matrix: Any) -> pd.DataFrame:
+    try:
+        table = pd.DataFrame(matrix, dtype=float)
+    except (ValueError, TypeError) as error:
+        raise CasecastError(
+            "Give a square matrix of numbers, or a mapping from experts to such matrices."
+        ) from error
+    unlabelled = isinstance(table.index, pd.RangeIndex) and len(table) == table.shape[1]
+    return table.set_axis(table.columns) if unlabelled else table
 
 
 def _completed(table: pd.DataFrame, expert: str) -> Floats:

@@ -18,7 +18,12 @@ class Coding:
     """Turns ordinal values into ranks and nominal ones into a column each. The unknown is NaN."""
 
     def __init__(self, table: pd.DataFrame, ordinal: Mapping[Any, Any] | None, nominal: Any) -> None:
-        ordinal, nominal = dict(ordinal or {}), list(nominal if nominal is not None else [])
+        if not isinstance(ordinal or {}, Mapping) or any(
+            len(set(each)) < len(each) for each in (ordinal or {}).values()
+        ):
+            raise CasecastError("ordinal must map each attribute to its distinct levels, in order.")
+        ordinal = dict(ordinal or {})
+        nominal = [nominal] if isinstance(nominal, str | int) else list(() if nominal is None else nominal)
         if absent := [name for name in [*ordinal, *nominal] if name not in table.columns]:
             raise CasecastError(
                 f"There is no attribute {quoted(absent)}; choose from {quoted(table.columns, 20)}."
@@ -28,10 +33,16 @@ class Coding:
         for place, (name, column) in enumerate(table.items()):
             if name in ordinal or getattr(column.dtype, "ordered", False):
                 self.ranks[place] = list(ordinal[name]) if name in ordinal else list(column.cat.categories)
-                if odd := set(column.dropna()) - set(self.ranks[place]):
-                    raise CasecastError(f"{name!r} holds {quoted(odd)}; add them to its ordinal levels.")
-            elif name in nominal or column.infer_objects().dtype.kind not in "biuf":
+            elif name in nominal or column.dtype == "category" or _as_numbers(column) is None:
                 self.levels[place] = column.value_counts().index[:_MOST_LEVELS].tolist()
+
+    def check_nothing_new(self, table: pd.DataFrame) -> None:
+        """A query may have an unseen category, but a case would be stored without it."""
+        for place, levels in self.levels.items():
+            if len(levels) < _MOST_LEVELS and (new := set(table.iloc[:, place].dropna()) - set(levels)):
+                raise CasecastError(
+                    f"{table.columns[place]!r} has the new category {quoted(new)}; fit again to learn it."
+                )
 
     def columns(self, names: list[str]) -> tuple[list[int], list[str]]:
         """For each coded column, its attribute's place and its own name."""
@@ -47,18 +58,32 @@ class Coding:
         for place, (name, column) in enumerate(table.items()):
             levels = self.ranks.get(place, self.levels.get(place))
             if levels is None:
-                values = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)[:, None]
-                if np.isinf(values).any() or np.isnan(values).sum() > column.isna().sum():
+                values = _as_numbers(column)
+                if values is None or np.isinf(values).any():
                     raise CasecastError(
                         f"{name!r} must hold finite numbers; correct it, or list it as nominal."
                     )
             else:
                 codes = pd.Index(levels, dtype=object).get_indexer(column.astype(object))[:, None]
+                if place in self.ranks and len(odd := column[(codes[:, 0] < 0) & column.notna()]):
+                    raise CasecastError(
+                        f"{name!r} holds {quoted(odd.unique())}; add that to its ordinal levels."
+                    )
                 values = np.where(
                     codes < 0, np.nan, codes if place in self.ranks else codes == np.arange(len(levels))
                 )
             parts.append(values)
         return np.hstack(parts)
+
+
+def _as_numbers(column: pd.Series) -> Floats | None:
+    """Numbers held as text are numbers, and so are times, in days. None for any other text."""
+    if column.dtype.kind in "mM":
+        column = (
+            column - pd.Timestamp(0, tz=column.dt.tz) if column.dtype.kind == "M" else column
+        ) / pd.Timedelta(days=1)
+    values = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+    return None if np.isnan(values).sum() > column.isna().sum() else np.asarray(values[:, None])
 
 
 class Space:
@@ -79,6 +104,8 @@ class Space:
             size = filled.std(axis=0)
             for place in nominal:  # its columns together count as one attribute
                 size[self.owners == place] = np.linalg.norm(size[self.owners == place])
+        if scaling in ("centre", "none"):  # one factor for all, which keeps the formulas solvable
+            size *= max(filled.std(axis=0).max() / 20, 1)
         self.scale = 1 / np.where(size > 1e-12 * np.abs(self.mean), size, 1)
 
     def weigh(self, weights: Floats) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from casecast.arrays import Floats, Ints
-from casecast.errors import CasecastError, check_at_least, check_choice
+from casecast.errors import CasecastError, check_choice, check_counts
 from casecast.models.cable.attributes import SCALINGS, Coding, Space
 from casecast.models.cable.index import CaseIndex, Retrieved, unit
 from casecast.models.cable.weights import learn_weights
@@ -129,11 +130,18 @@ class CaseBase(BaseEstimator):
         return {"cases": cases, "similarity": found.similarity[used], "shares": table}
 
     def _points(self, X: Any) -> Floats:
-        coded = self._coded(X)
+        coded = self._coded(X)  # first, as it refuses a model that is not fitted
         return self.space_.points(coded)
+
+    def _new_points(self, X: Any) -> Floats:
+        points = self._points(X)
+        if self.coding_:
+            self.coding_.check_nothing_new(pd.DataFrame(X))
+        return points
 
     def _coded(self, X: Any, reset: bool = False) -> Floats:
         if reset:
+            self.labels_ = X.columns.tolist() if isinstance(X, pd.DataFrame) else []
             mixed = isinstance(X, pd.DataFrame) and any(dtype.kind not in "biuf" for dtype in X.dtypes)
             named = self.ordinal is not None or self.nominal is not None
             self.coding_ = Coding(pd.DataFrame(X), self.ordinal, self.nominal) if mixed or named else None
@@ -141,6 +149,8 @@ class CaseBase(BaseEstimator):
             check_is_fitted(self, "index_")
         if self.coding_ is None:
             return checked_queries(self, X, reset=reset, allow_nan=True)
+        if not len(X):
+            raise CasecastError("X has no rows; give at least one.")
         table = X if isinstance(X, pd.DataFrame) else np.asarray(X, object)
         return self.coding_(pd.DataFrame(validate_data(self, table, reset=reset, skip_check_array=True)))
 
@@ -160,8 +170,13 @@ class CaseBase(BaseEstimator):
             by_column = learn_weights(self.space_.filled(coded[sample]), outcomes[sample])
             weights = np.sqrt(np.bincount(self.space_.owners, by_column**2, self.n_features_in_))
         else:
-            given = dict(self.weights) if hasattr(self.weights, "keys") else dict(enumerate(self.weights))
-            keys = range(self.n_features_in_) if 0 in given else self._names()
+            source = getattr(self.weights, "weights", self.weights)  # as `ahp_weights` returns them
+            given = dict(source) if hasattr(source, "keys") else dict(enumerate(source))
+            choices = [self.labels_] * hasattr(source, "keys") + [
+                self._names(),
+                list(range(self.n_features_in_)),
+            ]
+            keys = next((names for names in choices if set(names) == set(given)), choices[0])
             if set(given) != set(keys):
                 raise CasecastError(f"weights must hold one number for each of {quoted(self._names(), 20)}.")
             weights = np.array([given[key] for key in keys], float)
@@ -171,15 +186,8 @@ class CaseBase(BaseEstimator):
 
     def _check_settings(self) -> None:
         check_choice("scaling", self.scaling, SCALINGS)
-        counts = {
-            "k": None if self.k == "auto" else self.k,
-            "clusters": self.clusters,
-            "max_cases": self.max_cases,
-        }
-        check_at_least(1, **counts)
-        if any(isinstance(count, float) for count in counts.values()):
-            raise CasecastError("k, clusters and max_cases count cases; give whole numbers.")
-        if self.threshold is not None and not -1 <= self.threshold < 1:
+        check_counts(k=None if self.k == "auto" else self.k, clusters=self.clusters, max_cases=self.max_cases)
+        if self.threshold is not None and not (isinstance(self.threshold, Real) and -1 <= self.threshold < 1):
             raise CasecastError(
                 f"threshold={self.threshold} is impossible for a cosine; give one from -1 to below 1."
             )

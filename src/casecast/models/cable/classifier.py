@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_array, check_consistent_length, column_or_1d
 
 from casecast.arrays import Floats
@@ -68,7 +68,7 @@ class CableClassifier(ClassifierMixin, CaseBase):
         if not hasattr(self, "index_"):
             self.fit(X, y)
         else:
-            points = self._points(X)
+            points = self._new_points(X)
             labels = _labels(y, points)
             self._add_classes(labels)
             self._retain(points, np.searchsorted(self.classes_, labels))
@@ -106,7 +106,7 @@ class CableClassifier(ClassifierMixin, CaseBase):
         return np.asarray(scores / scores.sum(axis=1, keepdims=True))
 
     def _add_classes(self, labels: Any) -> None:
-        classes = np.union1d(self.classes_, labels)
+        classes = unique_labels(self.classes_, labels)
         if len(classes) > len(self.classes_):
             self.solutions_, self.classes_ = np.searchsorted(classes, self.classes_)[self.solutions_], classes
 

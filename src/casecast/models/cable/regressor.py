@@ -80,17 +80,14 @@ class CableRegressor(MultiOutputMixin, RegressorMixin, CaseBase):
         """Retain solved cases. Weights, clusters and settings stay as they are."""
         if not hasattr(self, "index_"):
             return self.fit(X, y)
-        points = self._points(X)
-        solutions = checked_targets(self, y, len(points)).reshape(len(points), -1)
-        if solutions.shape[1] != self.solutions_.shape[1]:
-            raise CasecastError(
-                f"y has {solutions.shape[1]} outputs; give {self.solutions_.shape[1]}, as at fit."
-            )
+        points = self._new_points(X)
+        solutions = checked_targets(self, y, len(points), self.solutions_.shape[1]).reshape(len(points), -1)
         self.revision_.retain(points, solutions)
         self.trend_.add(self._inputs(points), solutions)
         old_points, old_solutions = self._retain(points, solutions)
         if len(old_points):
             self.trend_.add(self._inputs(old_points), old_solutions, sign=-1)
+            self.revision_.forget(len(old_points), self.index_.points, self.solutions_)
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -149,10 +146,11 @@ class CableRegressor(MultiOutputMixin, RegressorMixin, CaseBase):
         return (self._inputs(points)[:, None] @ slopes)[:, 0], slopes
 
     def _inputs(self, points: Floats) -> Floats:
-        """Without an intercept the scaling's shift is undone, so that the formula passes through zero."""
+        """Centred if there is an intercept; otherwise unshifted, so that the formula passes through zero."""
         attributes = points[..., : len(self.space_.owners)]
         if self.intercept:
-            return np.concatenate([attributes, np.ones_like(attributes[..., :1])], axis=-1)
+            centred = attributes - (self.space_.mean - self.space_.origin) * self.space_.scale
+            return np.concatenate([centred, np.ones_like(attributes[..., :1])], axis=-1)
         return np.asarray(attributes + self.space_.origin * self.space_.scale)
 
     def _slope_bounds(self) -> Floats:
@@ -165,7 +163,7 @@ class CableRegressor(MultiOutputMixin, RegressorMixin, CaseBase):
 
     def _formula(self, slopes: Floats) -> pd.Series | pd.DataFrame:
         coefficients = slopes[: len(self.space_.owners)] * self.space_.scale[:, None]
-        constant = slopes[-1] - self.space_.origin @ coefficients if self.intercept else 0 * slopes[-1]
+        constant = slopes[-1] - self.space_.mean @ coefficients if self.intercept else 0 * slopes[-1]
         table = pd.DataFrame(np.vstack([coefficients, constant]), index=[*self._columns()[1], "(intercept)"])
         return table[0].rename("coefficient") if self.single_output_ else table
 

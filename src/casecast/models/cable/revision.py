@@ -21,7 +21,7 @@ class Revision:
         self.rule, self.limit = rule, np.inf
         spread = float(np.sqrt(points[:: len(points) // _MOST_CASES + 1].var(axis=0).sum())) or 1.0
         self.svr = LSSVR(sigma=1.2 * spread, linear=30 / spread**2) if reviser is None else clone(reviser)
-        self.flat = solutions.shape[1] == 1
+        self.flat, self.stale = solutions.shape[1] == 1, 0
 
     def learn(self, points: Floats, solutions: Floats, held: Ints, answers: Floats, found: Retrieved) -> None:
         """Fit the SVR, and find the doubt above which it did better on the `held` cases."""
@@ -48,6 +48,13 @@ class Revision:
                 return float(gains[doubt > limit].sum() - np.linalg.norm(gains[doubt > limit]))
 
             self.limit = float(max(limits, key=sure_gain))
+
+    def forget(self, count: int, points: Floats, solutions: Floats) -> None:
+        """An SVR cannot unlearn a case, so it is fitted again on those left once a tenth have gone."""
+        self.stale += count
+        if self.limit < np.inf and 10 * self.stale >= len(points):
+            rows, self.stale = slice(None, None, -(-len(points) // _MOST_CASES)), 0
+            self.svr.fit(points[rows], solutions[rows, 0] if self.flat else solutions[rows])
 
     def retain(self, points: Floats, solutions: Floats) -> None:
         if self.limit < np.inf and hasattr(self.svr, "partial_fit"):
