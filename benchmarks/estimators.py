@@ -17,7 +17,7 @@ def retrieval(options):
     queries, cases = x[:1000], x[1000:]
     for metric in "euclidean", "cosine":
         brute = NearestNeighbors(n_neighbors=10, algorithm="brute", metric=metric).fit(cases)
-        (_, truth), seconds = timed(brute.kneighbors, queries)
+        (_, truth), seconds = timed(brute.kneighbors, queries, repeats=2)
         yield {"search": f"scikit-learn, {metric}", "seconds": seconds}
     for name, clusters in ("CABLE, all cases", 1), ("CABLE, nearest cluster", None):
         settings = {
@@ -29,7 +29,7 @@ def retrieval(options):
             "revise": "never",
         }
         model, fit_seconds = timed(CableRegressor(**settings).fit, cases, cases[:, 0])
-        found, seconds = timed(model.retrieve, queries)
+        found, seconds = timed(model.retrieve, queries, repeats=2)
         setup = (
             "import numpy; from casecast.models import CableRegressor\nx = "
             "numpy.random.default_rng(0).normal(size=(10**6, 14))"

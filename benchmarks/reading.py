@@ -11,6 +11,10 @@ from benchmarks.common import arguments, in_new_process, run_steps
 DIALECTS = {"clean": {}, "German": {"sep": ";", "decimal": ",", "date_format": "%d.%m.%Y %H:%M"}}
 
 
+def best_of_three(setup, work):
+    return min(in_new_process(setup, work) for _ in range(3))
+
+
 def reading(options):
     """Seconds, and MB beyond the imported libraries. pandas is told the dialect."""
     for dialect, settings in DIALECTS.items():
@@ -22,10 +26,10 @@ def reading(options):
             with tempfile.TemporaryDirectory() as folder:
                 path = str(Path(folder) / "meter.csv")
                 table.to_csv(path, **settings)
-                ours = in_new_process(
+                ours = best_of_three(
                     "from casecast import read_series", f"read_series({path!r}, 'load').frame"
                 )
-                theirs = in_new_process(
+                theirs = best_of_three(
                     "import pandas", f"pandas.read_csv({path!r}, parse_dates=['time'], **{settings})"
                 )
             yield {

@@ -200,3 +200,12 @@ class TestLimits:
         lines = hourly([1, 2] * 5, freq="min") + hourly([1, 2] * 5, "2204-03-01", freq="min")[1:]
         with pytest.raises(CasecastError, match="past the limit of 20,000,000 steps"):
             read_series(write(lines))
+
+
+@pytest.mark.parametrize("odd", ["ND", "-999.0", " 7.5 "])
+def test_an_odd_cell_far_below_a_plain_start_is_still_interpreted(write, odd):
+    lines = hourly([1.5, 2.25] * 400)
+    lines[700] = f"{lines[700].split(',')[0]},{odd}"
+    load = read_series(write(lines)).frame["load"]
+    assert load.drop(699).sum() == 1500 - 2.25
+    assert load[699] == 7.5 if "7" in odd else pd.isna(load[699])

@@ -121,7 +121,8 @@ class Tuner:
                 best = trial
             if best is not start:
                 break
-        return best
+        closer = [self._best_gamma(rows, best[1] * factor) for factor in (1 / 1.15, 1.15)]
+        return min([best, *closer], key=lambda trial: trial[2])
 
     def as_published(self) -> tuple[float, float, float]:
         rows = self._sample(_POLISH_ROWS)

@@ -14,26 +14,22 @@ import pyarrow.csv as arrow_csv
 
 from casecast.errors import CasecastError
 from casecast.tables import limits
-from casecast.tables.layout import SAMPLE_ROWS, find_header, tidy
+from casecast.tables.layout import SAMPLE_ROWS, TIME_WORD, find_header, tidy
 from casecast.tables.table import Table, blank_to_null
 
 _DELIMITERS = ",;\t|"
-_SAMPLE_CHARACTERS = 2**21
+_SAMPLE_BYTES = 2**21
+_MARKUP = r"\s*(<[!?a-zA-Z]|[\[{]\s*[\[{\"])"
+_TEXT = pa.large_string()
 
 
 def read_delimited(data: bytes, name: str, header_row: int | None) -> Table:
-    decodings = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
-    # Nearly any bytes are valid cp1252, and a table has too few words for the library's ranking.
-    decoded = min(decodings, key=lambda decoding: decoding.encoding == "cp1252", default=None)
-    if decoded is None:
-        raise CasecastError(f"{name} is not text, a workbook or Parquet; save it as CSV in UTF-8.")
-    text = str(decoded).lstrip("\ufeff").replace("\0", "")
-    if len(re.findall(r"[\x01-\x08\x0e-\x1a]", text[:1000])) > 10 or re.match(
-        r"\s*(<[!?a-zA-Z]|[\[{]\s*[\[{\"])", text
-    ):
+    data = _as_utf8(data, name)
+    start = data[:_SAMPLE_BYTES].decode(errors="ignore")
+    if len(re.findall(r"[\x01-\x08\x0e-\x1a]", start[:1000])) > 10 or re.match(_MARKUP, start):
         raise CasecastError(f"{name} is a web page, XML, JSON or binary, not a table; export it as CSV.")
-    lines = list(islice(io.StringIO(text[:_SAMPLE_CHARACTERS], newline=""), SAMPLE_ROWS))
-    if len(lines) > 1 and len(text) > _SAMPLE_CHARACTERS:
+    lines = list(islice(io.StringIO(start, newline=""), SAMPLE_ROWS))
+    if len(lines) > 1 and len(data) > _SAMPLE_BYTES:
         lines.pop()  # it may be cut short
     try:
         delimiter = _find_delimiter(lines)
@@ -44,12 +40,14 @@ def read_delimited(data: bytes, name: str, header_row: int | None) -> Table:
             line_ends.append(reader.line_num)
         limits.check_columns(max(map(len, sample), default=0))
         header = find_header(sample, name, header_row)
-        start = line_ends[header.body]
+        above = line_ends[header.body]
         width = max(len(header.names), Counter(map(len, sample[header.body :])).most_common(1)[0][0])
-        body = text[sum(map(len, lines[:start])) :]
+        body = memoryview(data)[len("".join(lines[:above]).encode()) :]
         if f'{delimiter} "' in "".join(lines):
-            body = re.sub(f'(?<={re.escape(delimiter)}) +(?=")', "", body)
-        cells = _read_body(body, delimiter, width, first_row=start + 1)
+            body = memoryview(re.sub(f'(?<={re.escape(delimiter)}) +(?=")'.encode(), b"", body))
+        types = _plain_types(header.names, sample[header.body :], width)
+        quotes = data.count(b'"', len(data) - len(body)) if b'"' in data else 0
+        cells = _read_body(body, delimiter, types, quotes, first_row=above + 1)
     except csv.Error as error:
         raise CasecastError(
             f"{name} is not a table, or a quotation mark is never closed; check it."
@@ -58,6 +56,19 @@ def read_delimited(data: bytes, name: str, header_row: int | None) -> Table:
     table.delimiter = delimiter
     _check_overflow(table, named=len(header.names))
     return table
+
+
+def _as_utf8(data: bytes, name: str) -> bytes:
+    if not data.isascii():  # spares a large file two copies
+        decodings = charset_normalizer.from_bytes(
+            data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
+        )
+        # Nearly any bytes are valid cp1252, and a table has too few words for the library's ranking.
+        decoded = min(decodings, key=lambda decoding: decoding.encoding == "cp1252", default=None)
+        if decoded is None:
+            raise CasecastError(f"{name} is not text, a workbook or Parquet; save it as CSV in UTF-8.")
+        data = str(decoded).lstrip("\ufeff").encode()
+    return data.replace(b"\0", b"") if b"\0" in data else data
 
 
 def _find_delimiter(lines: list[str]) -> str:
@@ -76,33 +87,61 @@ def _find_delimiter(lines: list[str]) -> str:
     return max(_DELIMITERS, key=share)
 
 
-def _read_body(body: str, delimiter: str, width: int, first_row: int) -> pd.DataFrame:
+def _plain_types(names: list[str], rows: list[list[str]], width: int) -> list[pa.DataType]:
+    """Columns of ISO times or of plain decimals need no interpreting, and Arrow reads them far faster."""
+    types = []
+    for place in range(width):
+        cells = "\n".join(row[place] for row in rows if len(row) > place and row[place]) + "\n"
+        may_be_clock = place < len(names) and TIME_WORD.search(names[place])
+        if re.fullmatch(r"(\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d)?\n)+", cells):
+            types.append(pa.timestamp("s"))
+        elif re.fullmatch(r"(-?(0|[1-9]\d{0,14})(\.\d+)?\n)+", cells) and re.search(
+            r"\.(\d\d?|\d{4,})\n", cells
+        ):
+            types.append(_TEXT if may_be_clock or len(set(cells.split())) < 2 else pa.float64())
+        else:
+            types.append(_TEXT)
+    return types
+
+
+def _read_body(
+    body: memoryview, delimiter: str, types: list[pa.DataType], quotes: int, first_row: int
+) -> pd.DataFrame:
+    names = [str(place) for place in range(len(types))]
     ragged: dict[int, list[str]] = {}
 
     def set_aside(row: arrow_csv.InvalidRow) -> str:
         ragged[row.number - 1] = next(csv.reader([row.text], delimiter=delimiter), [])
         return "skip"
 
-    names = [str(place) for place in range(width)]
-    quotes = body.count('"')
-    cells = arrow_csv.read_csv(
-        pa.BufferReader(body.encode() + b"\n"),
-        # Only a single thread knows the numbers of ragged rows.
-        arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=2**24),
-        arrow_csv.ParseOptions(
-            delimiter=delimiter,
-            newlines_in_values=quotes > 0,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
-    )
-    if ragged:
-        cells = _restore_ragged(cells, ragged, first_row)
+    def read(data: bytes | memoryview, types: list[pa.DataType], tolerant: bool) -> pa.Table:
+        return arrow_csv.read_csv(
+            pa.BufferReader(pa.py_buffer(data)),
+            # Only a single thread knows the numbers of ragged rows.
+            arrow_csv.ReadOptions(
+                column_names=names, use_threads=not tolerant, block_size=2 ** (24 if tolerant else 20)
+            ),
+            arrow_csv.ParseOptions(
+                delimiter=delimiter,
+                newlines_in_values=quotes > 0,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside if tolerant else None,
+            ),
+            arrow_csv.ConvertOptions(column_types=dict(zip(names, types, strict=True)), null_values=[""]),
+        )
+
+    try:
+        cells = read(body, types, tolerant=False)
+    except pa.ArrowInvalid:
+        cells = read(b"".join([body, b"\n"]), [_TEXT] * len(types), tolerant=True)
+        cells = _restore_ragged(cells, ragged, first_row) if ragged else cells
+    columns = [
+        pd.arrays.ArrowExtensionArray(blank_to_null(each)) if each.type == _TEXT else each.to_numpy()
+        for each in cells.columns
+    ]
     frame = pd.DataFrame(
-        {place: pd.arrays.ArrowExtensionArray(blank_to_null(cells[place])) for place in range(width)}
+        dict(enumerate(columns)), index=pd.RangeIndex(first_row, first_row + len(cells)), copy=False
     )
-    frame.index += first_row
     if quotes % 2:
         _check_quotes(frame)
     return frame
@@ -122,7 +161,7 @@ def _restore_ragged(cells: pa.Table, ragged: dict[int, list[str]], first_row: in
 
 def _check_quotes(frame: pd.DataFrame) -> None:
     """An open quotation mark swallows every later row into one last cell."""
-    if any("\n" in cell for cell in frame.iloc[-1].dropna()):
+    if any("\n" in str(cell) for cell in frame.iloc[-1].dropna()):
         raise CasecastError(f"A quotation mark in row {frame.index[-1]} is never closed; close or remove it.")
 
 

@@ -7,6 +7,7 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import IO
 
@@ -54,12 +55,14 @@ def open_table(path: PathLike, options: ReadingOptions | None = None, wanted: Se
     name = "standard input" if str(path) == "-" else Path(path).name
     data = read_bytes(path, name)
     try:
-        table = _parse(_unpacked(data, name), name, options or ReadingOptions(), wanted)
+        with ThreadPoolExecutor(1) as aside:
+            digest = aside.submit(hashlib.sha256, data)
+            table = _parse(_unpacked(data, name), name, options or ReadingOptions(), wanted)
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, pa.ArrowException) as error:
         raise CasecastError(f"{name} is damaged, cut short or locked; download or save it again.") from error
     if table.cells.empty:
         raise CasecastError(f"{name} has no rows of data; check that it is the right file.")
-    table.source = Source(name, hashlib.sha256(data).hexdigest())
+    table.source = Source(name, digest.result().hexdigest())
     return table
 
 
@@ -69,7 +72,7 @@ def read_bytes(path: PathLike, name: str) -> bytes:
             return _read_bounded(sys.stdin.buffer, name)
         limits.check_size(name, Path(path).stat().st_size)
         with Path(path).open("rb") as file:
-            return _read_bounded(file, name)
+            return file.read() if Path(path).is_file() else _read_bounded(file, name)
     except OSError as error:
         raise CasecastError(f"Cannot read {path} ({error.strerror}); check the path.") from error
 

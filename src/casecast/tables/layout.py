@@ -1,5 +1,6 @@
 """Find the table among title rows, units, repeated headers, footers and blanks."""
 
+import functools
 import re
 from dataclasses import dataclass
 
@@ -19,7 +20,7 @@ _UNIT = re.compile(
     r"|utc|gmt|\d+[dns]|[dmyh]{2,4}([-/.: ][dmyhs]{2,4})+",
     re.IGNORECASE,
 )
-_TIME_WORD = re.compile(r"date|time|zeit|datum|fecha", re.IGNORECASE)
+TIME_WORD = re.compile(r"date|time|zeit|datum|fecha|heure|hora", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -68,24 +69,28 @@ def tidy(cells: pd.DataFrame, header: Header) -> Table:
     width = cells.shape[1]
     given = (header.names + [""] * width)[:width]
     cells.columns = distinct_names(given)
-    present = cells.notna().to_numpy()
-    filled = present.sum(axis=1)
+    present = [column.notna().to_numpy() for _, column in cells.items()]
+    filled = functools.reduce(np.logical_or, present)
     repeated = _repeated_headers(cells, given, header.key)
     footer = _footer(cells, filled, header.key) & ~repeated
-    keep = (filled > 0) & ~repeated & ~footer
-    used = present[keep].any(axis=0) | np.array([bool(name) for name in given])
+    keep = filled & ~repeated & ~footer
+    used = [
+        name
+        for name, named, has in zip(cells.columns, given, present, strict=True)
+        if named or (has & keep).any()
+    ]
     notes = [
         Note(code, count, f"Skipped {counted(count, 'row')} {where}.")
         for code, count, where in [
             ("title_rows", header.skipped, "of titles or units above the data"),
-            ("repeated_headers", int(repeated.sum()), "repeating the header"),
-            ("footer_rows", int(footer.sum()), "of notes or totals below the data"),
+            ("repeated_headers", int(np.count_nonzero(repeated)), "repeating the header"),
+            ("footer_rows", int(np.count_nonzero(footer)), "of notes or totals below the data"),
         ]
         if count
     ]
     last = len(keep) - int(keep[::-1].argmax())
     rows = cells.iloc[:last] if keep[:last].all() else cells[keep]
-    return Table(rows.loc[:, used], notes, header.title)
+    return Table(rows if len(used) == width else rows[used], notes, header.title)
 
 
 def _filled(row: list[str]) -> int:
@@ -151,7 +156,7 @@ def _header_row(above: dict[int, list[str]], key: int) -> int:
     names = [place for place in near if not is_units(above[place])] or near
     for place in names:
         row = above[place]
-        if _TIME_WORD.search(row[key]) and _filled(row) >= max(_filled(above[near[0]]), 2):
+        if TIME_WORD.search(row[key]) and _filled(row) >= max(_filled(above[near[0]]), 2):
             return place if place == names[0] or not any(map(_is_value, row)) else names[0]
     fullest = max(_filled(above[place]) for place in names[:2])
     return next(place for place in names if _filled(above[place]) >= 0.6 * fullest)
@@ -160,6 +165,8 @@ def _header_row(above: dict[int, list[str]], key: int) -> int:
 def _repeated_headers(cells: pd.DataFrame, names: list[str], key: int | None) -> np.ndarray:
     repeated = np.ones(len(cells), bool)
     for place in {key or 0, len(names) - 1, 0}:
+        if cells.dtypes.iloc[place].kind in "fM":
+            return np.zeros(len(cells), bool)
         if names[place]:
             repeated &= (cells.iloc[:, place] == names[place]).fillna(False).to_numpy(bool)
     return repeated & any(names[place] for place in (key or 0, 0, -1))
@@ -170,12 +177,13 @@ def _footer(cells: pd.DataFrame, filled: np.ndarray, key: int | None) -> np.ndar
     footer = np.zeros(len(cells), bool)
     if key is None:
         return footer
-    for place in np.flatnonzero(filled)[::-1][:SAMPLE_ROWS]:
+    end = len(filled) - int(filled[::-1].argmax())
+    for place in (end - 1 - np.flatnonzero(filled[:end][::-1][:SAMPLE_ROWS])).tolist():
         row = cells.iloc[place]
         if pd.notna(row.iloc[key]) and looks_like_date(cell_text(row.iloc[key])):
             break
         first = cell_text(row.dropna().iloc[0])
-        remark = filled[place] <= max(1, cells.shape[1] // 10) and not _is_value(first)
+        remark = row.count() <= max(1, cells.shape[1] // 10) and not _is_value(first)
         if not (remark or SUMMARY.fullmatch(first.strip(" :"))):
             break
         footer[place] = True

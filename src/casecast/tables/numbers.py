@@ -190,7 +190,9 @@ class NumberReader:
         """The marks of the columns that measure something; a version 2.1 or a time 18.00 proves nothing."""
         marks: set[str] = set()
         for name, column in self.table.cells.iloc[:: max(len(self.table.cells) // 2000, 1)].items():
-            if column.dtype.kind not in "biufmM" and name not in self.clocks:
+            if column.dtype.kind == "f" and self.table.delimiter:  # read as plain decimals
+                marks.add(".")
+            elif column.dtype.kind not in "biufmM" and name not in self.clocks:
                 spelling = _Spelling.of(pc.unique(_split_typed(column)[1].drop_null()))
                 if 2 * spelling.numeric.sum() > len(spelling.texts):
                     marks |= spelling.marks if len(spelling.texts) > 1 else spelling.marks - {"."}

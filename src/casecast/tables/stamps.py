@@ -117,7 +117,9 @@ def _from_datetimes(column: pd.Series) -> Stamps:
 
 def _seconds(times: np.ndarray) -> Floats:
     per_second = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[np.datetime_data(times.dtype)[0]]
-    return np.where(np.isnat(times), np.nan, np.round(times.view("int64") / per_second))
+    seconds = times.view("int64") / per_second
+    seconds[np.isnat(times)] = np.nan
+    return np.asarray(np.rint(seconds, out=seconds))
 
 
 def _from_iso(cells: pa.Array) -> Stamps:

@@ -114,7 +114,8 @@ def as_text(column: pd.Series) -> pa.Array:
 
 def blank_to_null(cells: pa.Array) -> pa.Array:
     cells = pc.utf8_trim_whitespace(cells)
-    return pc.if_else(pc.equal(cells, ""), None, cells)
+    blank = pc.equal(cells, "")
+    return pc.if_else(blank, None, cells) if pc.any(blank).as_py() else cells
 
 
 def matches(cells: pa.Array, pattern: str) -> Any:

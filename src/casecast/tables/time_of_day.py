@@ -86,6 +86,8 @@ def add_time_of_day(stamps: Stamps, cells: pd.DataFrame, names: list[str], date_
 
 def carry_past_midnight(stamps: Stamps) -> None:
     """Some days run on past midnight under their own date: 00:30 to 00:00, or a gas day from 06:00."""
+    if not (stamps.wall[1:] < stamps.wall[:-1]).any():
+        return
     steps = np.diff(stamps.wall, prepend=np.nan)
     days = stamps.wall // DAY
     new_day = np.diff(days, prepend=np.nan) != 0

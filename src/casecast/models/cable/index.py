@@ -10,7 +10,7 @@ from casecast.arrays import Floats, Ints
 
 _CLUSTERING_SAMPLE = 20_000
 _BATCH_CELLS = 250_000  # similarities at a time, which then stay in the cache
-_QUERY_BATCH = 256
+_QUERY_BATCH, _SPARE = 256, 5
 
 
 @dataclass(frozen=True)
@@ -66,14 +66,25 @@ class CaseIndex:
         found, nearest = _nothing(len(points), k), _nearest(points, self.centres)
         for cluster in np.unique(nearest):
             members, queries = np.flatnonzero(self.cluster == cluster), np.flatnonzero(nearest == cluster)
-            directions = unit(self.points[members])
+            directions = self._directions(members)
             for batch in np.split(queries, range(_QUERY_BATCH, len(queries), _QUERY_BATCH)):
-                places, similarity = _most_similar(unit(points[batch]), directions, min(k, len(members)))
-                found.cases[batch, : places.shape[1]], found.similarity[batch, : places.shape[1]] = (
-                    members[places],
-                    similarity,
-                )
+                # Single precision finds a few cases too many, and double precision ranks them.
+                asked, count = unit(points[batch]), min(k, len(members))
+                cases = members[
+                    _most_similar(asked.astype(np.float32), directions, min(k + _SPARE, len(members)))
+                ]
+                similarity = np.einsum("qcd,qd->qc", unit(self.points[cases]), asked)
+                order = np.lexsort((cases, -similarity))[:, :count]
+                found.cases[batch, :count] = np.take_along_axis(cases, order, 1)
+                found.similarity[batch, :count] = np.take_along_axis(similarity, order, 1)
         return found
+
+    def _directions(self, members: Ints) -> Floats:
+        directions = np.empty((len(members), self.points.shape[1]), np.float32)
+        for start in range(0, len(members), _CLUSTERING_SAMPLE):
+            part = slice(start, start + _CLUSTERING_SAMPLE)
+            directions[part] = unit(self.points[members[part]])
+        return directions
 
     def query_as_published(self, points: Floats, k: int, threshold: float, clusters: int) -> Retrieved:
         """For each query anew: cluster the cases above the threshold, and take the nearest cluster."""
@@ -120,11 +131,13 @@ def _nearest(points: Floats, centres: Floats) -> Ints:
     return np.concatenate([(batch @ centres.T - half_norms).argmax(axis=1) for batch in batches])
 
 
-def _most_similar(queries: Floats, cases: Floats, k: int) -> tuple[Ints, Floats]:
+def _most_similar(queries: Floats, cases: Floats, k: int) -> Ints:
     """After the first batch, few cases beat a query's k-th best so far, and only those are sorted."""
     size = max(_BATCH_CELLS // len(queries), 4 * k)
     first = queries @ cases[:size].T
     places = np.argpartition(-first, k - 1, axis=1)[:, :k]
+    if len(cases) <= size:
+        return places
     rows, columns = [np.repeat(np.arange(len(queries)), k)], [places.ravel()]
     values = [np.take_along_axis(first, places, axis=1).ravel()]
 
@@ -144,4 +157,4 @@ def _most_similar(queries: Floats, cases: Floats, k: int) -> tuple[Ints, Floats]
         rows.append(hopeful[row])
         columns.append(start + column)
         values.append(similarity[hopeful[row], column])
-    return merged()
+    return merged()[0]
