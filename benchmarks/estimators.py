@@ -1,11 +1,12 @@
 """The estimators' speed on simulated data, beside scikit-learn's."""
 
 import numpy as np
-from sklearn.datasets import make_friedman1
+from sklearn.datasets import make_friedman1, make_friedman2, make_friedman3
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import root_mean_squared_error
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import NearestNeighbors
+from sklearn.preprocessing import scale
 
 from benchmarks.common import arguments, in_new_process, run_steps, timed
 from casecast.models import LSSVR, CableRegressor
@@ -48,18 +49,18 @@ def retrieval(options):
 
 
 def tuning(options):
-    """Default tuning on 2,000 rows of Friedman's first problem, and the error on 2,000 others."""
-    x, y = make_friedman1(4000, noise=1, random_state=0)
-    grid = GridSearchCV(
-        KernelRidge(kernel="rbf"), {"alpha": np.logspace(-6, 1, 10), "gamma": np.logspace(-3, 1, 10)}, cv=5
-    )
-    for name, model in ("LSSVR", LSSVR()), ("KernelRidge, 10 by 10, five folds", grid):
-        seconds = timed(model.fit, x[:2000], y[:2000])[1]
-        yield {
-            "model": name,
-            "seconds": seconds,
-            "RMSE": root_mean_squared_error(y[2000:], model.predict(x[2000:])),
-        }
+    """Default tuning on 2,000 standardised rows of Friedman's problems, and the error on 2,000 others."""
+    settings = {"alpha": np.logspace(-6, 1, 10), "gamma": np.logspace(-3, 1, 10)}
+    for problem, noise in (make_friedman1, 1), (make_friedman2, 100), (make_friedman3, 0.1):
+        x, y = map(scale, problem(4000, noise=noise, random_state=0))
+        row = {"problem": problem.__name__}
+        for name, model in (
+            ("LSSVR", LSSVR()),
+            ("grid", GridSearchCV(KernelRidge(kernel="rbf"), settings, cv=5)),
+        ):
+            row[f"{name} s"] = timed(model.fit, x[:2000], y[:2000])[1]
+            row[f"{name} RMSE"] = root_mean_squared_error(y[2000:], model.predict(x[2000:]))
+        yield row
 
 
 def many_rows(options):

@@ -223,7 +223,7 @@ class TestExpertWeights:
         [
             ("temp,load,9\nload,time of year,9\ntime of year,temp,9", "inconsistent"),
             ("tempp,load,3", "did you mean 'temp'"),
-            ("temp,load,much", "such as 3 or 1/3"),
+            ("temp,load,1/0", "such as 3 or 1/3"),
         ],
     )
     def test_the_command_refuses_faulty_comparisons(self, casecast_command, write, rows, message):

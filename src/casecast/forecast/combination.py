@@ -13,13 +13,12 @@ from casecast.models.iowha import iowha, search_weights
 
 FIXED, IOWHA = "fixed", "iowha"
 _RECENT_HALF_LIFE = 3  # rows
-_ROWS_TO_PROVE_IOWHA = 10
 
 
 class Combiner:
     """With no `rule`, it follows whichever has done better on rows that it had not yet learned.
 
-    The last `reserves` voters get weight only while they are nearly as good as the best.
+    The last `reserves` voters get weight only while they beat all the others.
     """
 
     def __init__(
@@ -74,8 +73,9 @@ class Combiner:
         if self.extent[0] < self.extent[1]:
             self._fit_ranks(np.where(np.isnan(actual)[..., None], np.nan, forecasts), actual, accuracy)
         if self.is_free:
-            fixed, ranked = losses.sum(axis=0)
-            self.rule = IOWHA if len(losses) >= _ROWS_TO_PROVE_IOWHA and ranked < 0.98 * fixed else FIXED
+            gains = losses[:, 0] - losses[:, 1]
+            beyond_luck = max(2 * np.linalg.norm(gains) * self.overlap**0.5, 0.02 * losses[:, 0].sum())
+            self.rule = IOWHA if gains.sum() > beyond_luck else FIXED
 
     def _zero(self, lowest: Floats) -> Floats:
         """Reciprocals need a positive scale. This one is set by the data, so that °C, °F and K agree."""
@@ -84,7 +84,9 @@ class Combiner:
 
     def _fit_fixed(self, errors: Floats, independent_rows: float) -> None:
         sizes = present_mean(np.abs(errors), axis=0)
-        admitted = (np.arange(len(sizes)) < len(sizes) - self.reserves) | (sizes <= 1.05 * sizes.min())
+        admitted = (np.arange(len(sizes)) < len(sizes) - self.reserves) | (
+            sizes < 0.97 * sizes[: len(sizes) - self.reserves].min()
+        )
         self.weights = np.zeros(len(sizes))
         self.weights[admitted] = least_error_weights(errors[:, admitted], independent_rows)
 

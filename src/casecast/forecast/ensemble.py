@@ -76,8 +76,9 @@ class Ensemble:
         """Take cases whose outcomes have become known, in time order."""
         self.upheavals += int((self.normaliser.upheaval(cases) > 1).sum())
         while len(cases):
-            # Old cases go in longer strides: what was learned within them matters little by now.
-            stride = max(min(len(cases) // 4, (self.learned + len(self.unlearned)) // 6), 7)
+            # Strides are long where their own cases would teach little: long ago, or after many others.
+            known = self.learned + len(self.unlearned)
+            stride = max(min(len(cases) // 4, known // 6), known // 20, 7)
             batch, cases = cases[:stride], cases[stride:]
             self._learn_up_to(int(batch.origins[0]))
             self._record(batch)

@@ -1,15 +1,11 @@
 """The forecaster: one model for each series and target, behind fit, update and predict."""
 
 import copy
-import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import pyarrow as pa
-from threadpoolctl import ThreadpoolController
 
 from casecast.errors import CasecastError, check_choice
 from casecast.forecast.calendar import Calendar, Events
@@ -20,6 +16,7 @@ from casecast.forecast.horizon import Horizon
 from casecast.forecast.intake import conformed_future, conformed_history, future_of, read_history, recoded
 from casecast.forecast.members import DEFAULT_MEMBERS, MEMBERS
 from casecast.forecast.outlook import Outlook, issue
+from casecast.forecast.parallel import Key, Progress, each_series
 from casecast.forecast.ranges import check_pair, in_order
 from casecast.forecast.result import Forecast
 from casecast.forecast.scenarios import Change, read_changes
@@ -33,9 +30,6 @@ from casecast.tables.rows import Wanted
 from casecast.tables.series import as_names
 from casecast.tables.spans import Span, SpanLike
 
-Key = tuple[str, str]  # series, target
-Progress = Callable[[int, int], None]  # called with the parts done and their number
-Result = TypeVar("Result")
 MOST_KNOWN_COLUMNS = 30
 MOST_EVENT_KINDS = 20
 _MOST_PAST_LABELS = 100  # a past column with more is remarks or identifiers
@@ -96,8 +90,8 @@ class Forecaster:
         if self.low_high:
             check_pair(readings, self.low_high)
         tracks = recoded(readings, task, task.columns).tracks
-        self.models_, _ = self._each(
-            task, tracks, lambda key, track: SeriesModel(track, key[1], task), progress
+        self.models_, _ = each_series(
+            self.n_jobs, task, tracks, lambda key, track: SeriesModel(track, key[1], task), progress
         )
         # Later files may be too short to show whether they hold running totals.
         totals = {name in track.known_from for track in readings.tracks.values() for name in task.targets}
@@ -117,7 +111,7 @@ class Forecaster:
                 self.models_[key].updated(track) if key in self.models_ else SeriesModel(track, key[1], task)
             )
 
-        self.models_ |= self._each(task, self.conformed(history).tracks, learn, progress)[0]
+        self.models_ |= each_series(self.n_jobs, task, self.conformed(history).tracks, learn, progress)[0]
         return self
 
     def predict(
@@ -132,7 +126,7 @@ class Forecaster:
         def forecast(key: Key, track: Track) -> tuple[Outlook, list[Note]]:
             return self._forecast(key, track, table_stop, future_of(key[0], ahead), changes)
 
-        done, failures = self._each(task, readings.tracks, forecast)
+        done, failures = each_series(self.n_jobs, task, readings.tracks, forecast)
         notes = [
             replace(note, series=readings.named(key[0])) for key, (_, notes) in done.items() for note in notes
         ]
@@ -224,40 +218,6 @@ class Forecaster:
             named_weights(self.weights, readings.targets, [*self.known, *past]),
         )
 
-    def _each(
-        self,
-        task: Task,
-        tracks: dict[str, Track],
-        work: Callable[[Key, Track], Result],
-        progress: Progress | None = None,
-    ) -> tuple[dict[Key, Result], dict[Key, CasecastError]]:
-        """One series' failure does not stop the others; it is raised only if all fail."""
-        keys = [(series, target) for series in tracks for target in task.targets]
-
-        def attempt(key: Key) -> Result | CasecastError:
-            try:
-                with _thread_pools().limit(limits=1, user_api="openmp"):  # this limit is a thread's own
-                    return work(key, tracks[key[0]])
-            except CasecastError as error:
-                return error
-
-        done, failures = {}, {}
-        # The matrices are small, so threads inside BLAS only cost time, and would change the last digits.
-        with _thread_pools().limit(limits=1):
-            for count, (key, result) in enumerate(
-                zip(keys, _mapped(attempt, keys, self.n_jobs), strict=True), 1
-            ):
-                if isinstance(result, CasecastError):
-                    failures[key] = result
-                else:
-                    done[key] = result
-                if progress:
-                    progress(count, len(keys))
-        if not done:
-            (series, _), error = next(iter(failures.items()))
-            raise CasecastError(f"{series}: {error}") if len(tracks) > 1 else error
-        return done, failures
-
     def _check_settings(self) -> None:
         for member in self.members or [""]:
             check_choice("--members", member, MEMBERS)
@@ -287,17 +247,3 @@ def _pair(low_high: Sequence[str]) -> tuple[str, str]:
 
 def _storable(length: SpanLike, setting: str) -> str:
     return str(length) if not hasattr(length, "total_seconds") else f"{Span.parse(length, setting).seconds}s"  # type: ignore[arg-type]
-
-
-def _mapped(work: Callable[[Key], Result], keys: list[Key], jobs: int) -> Iterator[Result]:
-    threads = min((os.cpu_count() or 1) if jobs == -1 else jobs, len(keys))
-    if threads <= 1:
-        yield from map(work, keys)
-        return
-    with ThreadPoolExecutor(threads) as pool:
-        yield from pool.map(work, keys)
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()

@@ -38,13 +38,11 @@ def answer(outlook: Outlook) -> str:
     start = f"{label}{period_name(outlook, period)}: {outlook.target} should"
     if period.stop == 1:
         return f"{start} be about {figure(row['mean'])}, and is 80% likely to lie from {band(row, 'mean')}."
-    when = (
-        f"around {day_name(row['peak_time'], grid)}"
-        if grid.step.follows_calendar
-        else f"around {row['peak_time']:%H:%M}"
-    )
+    when = day_name(row["peak_time"], grid) if grid.step.follows_calendar else f"{row['peak_time']:%H:%M}"
+    # Where any step is nearly as likely as another, naming one would mislead.
+    when = f" around {when}" if row["peak_time_chance"] > min(2 / (period.stop - period.start), 0.6) else ""
     return (
-        f"{start} average {figure(row['mean'])} and peak at {figure(row['peak'])} {when}; "
+        f"{start} average {figure(row['mean'])} and peak at {figure(row['peak'])}{when}; "
         f"the peak is 80% likely to lie from {band(row, 'peak')}."
     )
 

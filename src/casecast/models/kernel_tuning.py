@@ -121,8 +121,7 @@ class Tuner:
                 best = trial
             if best is not start:
                 break
-        closer = [self._best_gamma(rows, best[1] * factor) for factor in (1 / 1.15, 1.15)]
-        return min([best, *closer], key=lambda trial: trial[2])
+        return best
 
     def as_published(self) -> tuple[float, float, float]:
         rows = self._sample(_POLISH_ROWS)

@@ -44,8 +44,9 @@ def band(name: str, x: list[Any], low: Floats, high: Floats, opacity: float) -> 
 
 def bars(name: str, x: list[Any], low: Floats, high: Floats, colour: str, width: float) -> Figure:
     """Upright strokes from low to high, as one broken line."""
+    ends = {"mode": "lines+markers", "marker": {"opacity": 0, "size": 12}}  # markers make room at the edges
     y = np.column_stack([low, high, np.full(len(x), np.nan)]).ravel()
-    return line(name, [each for each in x for _ in range(3)], y, colour, width) | {"mode": "lines"}
+    return line(name, [each for each in x for _ in range(3)], y, colour, width) | ends
 
 
 def chart(traces: list[Figure], y_title: str, x_title: str = "", height: int = 320, **y_axis: Any) -> Figure:

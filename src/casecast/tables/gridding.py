@@ -56,7 +56,7 @@ def lay_on_grid(
         )
     }
     for target in rows.targets:
-        counters = _counters(timed, target, rows, options.counter)
+        counters = _counters(timed, slots, target, rows, options.counter)
         if every and len(counters) < len(tracks):
             _blank_incomplete(merged[target], target, timed, slots, grid, options.how, rows)
         for name, order in counters.items():
@@ -133,11 +133,13 @@ def _blank_incomplete(
     merged[covered < needed] = np.nan
 
 
-def _counters(timed: Timed, target: str, rows: Rows, told: bool | None) -> dict[str, Ints]:
+def _counters(timed: Timed, slots: Slots, target: str, rows: Rows, told: bool | None) -> dict[str, Ints]:
     """For each series that is a running total, its rows in time order."""
     if told is False:
         return {}
-    order = np.argsort(timed.series.astype("int64") * 2**36 + timed.instants, kind="stable")
+    order = np.arange(len(slots.of_row))
+    if not slots.in_order:
+        order = np.argsort(timed.series.astype("int64") * 2**36 + timed.instants, kind="stable")
     parts = np.split(order, np.cumsum(np.bincount(timed.series, minlength=len(rows.series_values)))[:-1])
     counters: dict[str, Ints] = {}
     for name, part in zip(rows.series_values, parts, strict=True):

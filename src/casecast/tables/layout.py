@@ -10,7 +10,7 @@ import pandas as pd
 from casecast.errors import CasecastError
 from casecast.notes import Note, counted
 from casecast.tables.dates import SUMMARY, looks_like_date
-from casecast.tables.numbers import MISSING_WORDS
+from casecast.tables.missing import MISSING_WORDS
 from casecast.tables.table import Table, cell_text, distinct_names, folded
 
 SAMPLE_ROWS = 400

@@ -12,7 +12,8 @@ from casecast.arrays import Bools, Floats, Ints
 from casecast.errors import CasecastError
 from casecast.notes import Note, counted, quoted
 from casecast.tables.dates import SUMMARY
-from casecast.tables.numbers import MISSING_WORDS, NumberReader
+from casecast.tables.missing import MISSING_WORDS
+from casecast.tables.numbers import NumberReader
 from casecast.tables.options import ReadingOptions
 from casecast.tables.readings import ONLY_SERIES
 from casecast.tables.stamps import Stamps

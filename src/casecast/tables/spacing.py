@@ -121,7 +121,8 @@ def _gaps(seconds: Ints, series: Ints) -> Ints:
     if (moves < 0).any() or (gaps[moves == 0] < 0).any():
         order = np.lexsort((seconds, series))
         gaps, moves = np.diff(seconds[order]), np.diff(series[order])
-    return np.asarray(gaps[(moves == 0) & (gaps > 0)])
+    within = (moves == 0) & (gaps > 0)
+    return np.asarray(gaps if within.all() else gaps[within])
 
 
 def _other_step(gaps: Ints, mode: int) -> Span | None:

@@ -31,7 +31,8 @@ class Timed:
 
 
 def put_in_time(rows: Rows, options: ReadingOptions, onto: Grid | None) -> Timed:
-    filled, spacing = rows.filled, _spacing(rows, onto)
+    filled = rows.filled
+    spacing = _spacing(rows, filled, onto)
     ends = options.stamps == "end" if options.stamps else bool(rows.stamps.marks_end)
     if ends:
         message = "The file's stamps mark the end of each interval; casecast's times mark the start."
@@ -59,10 +60,10 @@ def put_in_time(rows: Rows, options: ReadingOptions, onto: Grid | None) -> Timed
     return Timed(instants[kept], rows.series[kept], columns, rows.filled[kept], spacing, zone, ends)
 
 
-def _spacing(rows: Rows, onto: Grid | None) -> Spacing:
-    wall, filled = rows.stamps.wall.astype("int64"), rows.filled
+def _spacing(rows: Rows, filled: Bools, onto: Grid | None) -> Spacing:
+    wall = rows.stamps.wall.astype("int64")
     # A column may be filled only in every second row; but a few readings cannot prove that.
-    telling = filled if filled.sum() >= 24 else slice(None)
+    telling = filled if 24 <= np.count_nonzero(filled) < len(filled) else slice(None)
     spacing = find_spacing(wall[telling], rows.series[telling]) or find_spacing(wall, rows.series)
     if onto:
         return spacing or Spacing(onto.step)

@@ -18,6 +18,7 @@ _SETTINGS = {
     "feature_fraction": 0.4,
     "extra_trees": True,
     "max_bin": 31,
+    "bin_construct_sample_cnt": 1000,
     "num_threads": 1,
     "deterministic": True,
     "force_col_wise": True,
