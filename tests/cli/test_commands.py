@@ -14,7 +14,7 @@ from casecast.output import replacing
 
 @pytest.fixture
 def file(write):
-    return write(meter(40).drop(columns="truth").round(3).to_csv(index=False))
+    return write(meter(40).drop(columns="truth").to_csv(index=False))
 
 
 def test_help_needs_no_heavy_library():
@@ -90,7 +90,7 @@ def test_a_future_file_makes_its_columns_known(casecast_command, write):
 
 @pytest.mark.parametrize("column", ["load", "sibling", "state"])
 def test_changing_any_value_after_an_origin_changes_no_forecast(casecast_command, write, tmp_path, column):
-    table = meter(50).rename(columns={"truth": "sibling"}).round(3)
+    table = meter(50).rename(columns={"truth": "sibling"})
     table["state"] = np.where(table["temp"] > 10, "warm", "cold")
     table.loc[[100, 500], "load"] = -999
     origin, later = pd.Timestamp("2023-02-12"), table["time"] >= "2023-02-12"

@@ -111,3 +111,11 @@ def test_future_rows_in_another_zone_or_of_other_columns_are_not_passed_over():
             history, future.assign(time=future["time"] + pd.Timedelta("1h"))
         )
     assert "future_columns_unused" in codes(Forecaster("load").fit(history).predict(history, future))
+
+
+def test_a_first_frost_is_possible():
+    days = pd.date_range("2023-06-01", periods=170)
+    spells = pd.Series(np.random.default_rng(0).normal(0, 5, 170)).ewm(alpha=0.4).mean().to_numpy()
+    cooling = 11 + 8 * np.cos(np.linspace(0, 2.6, 170)) + spells
+    frame = pd.DataFrame({"time": days, "load": np.append(np.abs(cooling[:-6]), [2, 1, 1.5, 0.6, 0.2, 0.3])})
+    assert Forecaster("load", 1).fit(frame).predict(frame).chance_above(-0.01)["chance"].item() < 0.95

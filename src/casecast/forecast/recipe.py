@@ -113,10 +113,19 @@ def is_never_negative(values: Floats, cycle: int) -> bool:
     """True of a concentration, even if sensor noise dips below zero; not of a net load."""
     present, below = values[~np.isnan(values)], values < 0
     if not below.any():
-        return True
+        like_weather = _mean_change(values, 7 * cycle) > 1.15 * _mean_change(
+            values, cycle
+        )  # no weekly routine
+        return not (like_weather and _thins_out_toward_zero(present))
     small = present.min() > -0.15 * np.quantile(present, 0.999)
     regular = any((below[lag:] & below[:-lag]).sum() > 0.5 * below.sum() for lag in (cycle, 7 * cycle))
     return bool(small and not regular and below.sum() < 0.05 * len(present) and _skew(present) > 1)
+
+
+def _thins_out_toward_zero(values: Floats) -> bool:
+    """As a temperature does before its first frost. A load stops at a base, or drops to zero in outages."""
+    lowest, low = np.quantile(values, [0.01, 0.1]) / (values.std() or 1)
+    return bool(0 < lowest < 1.5 and 0.45 < low - lowest < 1.2 and abs(_skew(values)) < 0.5)
 
 
 def trailing_mean(values: Floats, length: int) -> Floats:
