@@ -12,7 +12,10 @@ if TYPE_CHECKING:
     from casecast.forecast.forecaster import Forecaster
     from casecast.forecast.merging import Combination, combine
     from casecast.forecast.result import Forecast
-    from casecast.forecast.storage import load
+    from casecast.loading import load
+    from casecast.buildings.rater import Rater
+    from casecast.buildings.rated import Rated
+    from casecast.buildings.planning import Plan, plan
     from casecast.tables.comparisons import read_comparisons
     from casecast.tables.files import read_table
     from casecast.tables.readings import Readings
@@ -26,6 +29,10 @@ __all__ = [
     "Forecast",
     "Forecaster",
     "Note",
+    "Plan",
+    "Rated",
+    "Rater",
+    "plan",
     "Readings",
     "backtest",
     "combine",
@@ -44,7 +51,11 @@ _HOMES = {
     "read_comparisons": "tables.comparisons",
     "Forecast": "forecast.result",
     "Forecaster": "forecast.forecaster",
-    "load": "forecast.storage",
+    "load": "loading",
+    "Plan": "buildings.planning",
+    "plan": "buildings.planning",
+    "Rated": "buildings.rated",
+    "Rater": "buildings.rater",
     "Readings": "tables.readings",
     "read_series": "tables.series",
     "read_table": "tables.files",

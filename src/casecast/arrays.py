@@ -40,3 +40,15 @@ def carried_on(rows: Floats) -> Floats:
     """Along each row, NaN takes the value before it, or 0 at the start."""
     last = np.maximum.accumulate(np.where(np.isnan(rows), 0, np.arange(rows.shape[1])), axis=1)
     return np.nan_to_num(np.take_along_axis(rows, last, axis=1))
+
+
+def rank_correlation(one: Any, other: Any) -> float:
+    """Spearman's, over the places where both are present; 0 if either never varies there."""
+    both = np.isfinite(one) & np.isfinite(other)
+    first, second = _centred_ranks(one[both]), _centred_ranks(other[both])
+    return float(ratio(first @ second, np.sqrt((first @ first) * (second @ second)), 0))
+
+
+def _centred_ranks(values: Floats) -> Floats:
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((counts.cumsum() - counts / 2)[places] - len(values) / 2)

@@ -49,7 +49,7 @@ def forecast(
 ) -> None:
     """Forecast from the end of FILE, with bands and precedents."""
     from casecast.cli.inputs import new_forecaster, pairs, read_file, reading_options
-    from casecast.forecast.storage import load
+    from casecast.loading import load_forecaster
     from casecast.tables.files import open_table
     from casecast.tables.writing import as_csv, check_table_path, write_table
 
@@ -66,7 +66,7 @@ def forecast(
             )
             forecaster = new_forecaster(modelling, table, readings, ahead).fit(readings, progress=advance)
         else:
-            forecaster = load(model)
+            forecaster = load_forecaster(model)
             _check_unchanged(forecaster, reading, modelling)
             forecaster.reading, forecaster.n_jobs = (
                 reading_options(reading, forecaster.reading),

@@ -4,5 +4,6 @@ from casecast.models.cable.ahp import ahp_weights
 from casecast.models.cable.classifier import CableClassifier
 from casecast.models.cable.regressor import CableRegressor
 from casecast.models.lssvr import LSSVR
+from casecast.models.ordinal import OrdinalClassifier
 
-__all__ = ["LSSVR", "CableClassifier", "CableRegressor", "ahp_weights"]
+__all__ = ["LSSVR", "CableClassifier", "CableRegressor", "OrdinalClassifier", "ahp_weights"]

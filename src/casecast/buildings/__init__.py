@@ -1,0 +1,1 @@
+"""From a register of certificates to labels, rankings and refurbishment plans."""

@@ -1,0 +1,95 @@
+"""Which building a row is about: ids, addresses, and repeated certificates."""
+
+import numpy as np
+import pandas as pd
+
+from casecast.arrays import Bools, Floats, Ints
+from casecast.buildings import headers
+from casecast.buildings.columns import level_key
+from casecast.buildings.headers import is_area, says
+from casecast.errors import CasecastError
+from casecast.notes import Note, counted
+from casecast.tables.missing import MISSING_WORDS
+from casecast.tables.stamps import read_stamps
+from casecast.tables.table import as_text, encode, find_name, matches
+from casecast.tables.time_columns import tells_time
+
+_MOST_KINDS = 50  # a column of more values than this tells buildings apart; it does not sort them into kinds
+
+
+def identifies(column: pd.Series) -> bool:
+    """Whether a column is an id, a name or an address. A wall type's id has few values, and is not."""
+    name, cells = str(column.name), column.iloc[:5000].dropna()
+    if says(name, headers.ADDRESS):
+        return True
+    if len(cells) == 0 or is_area(name) or column.dtype.kind in "bM":
+        return False
+    distinct = cells.nunique()
+    if says(name, headers.IDENTIFIER) and distinct > min(_MOST_KINDS, len(cells) / 2):
+        return True
+    if distinct < max(0.9 * len(cells), 2):
+        return False
+    numbers = pd.to_numeric(cells, errors="coerce")
+    if numbers.notna().all():
+        counts_rows = len(cells) > 20 and (np.diff(numbers) == 1).mean() > 0.9
+        return bool(counts_rows or (says(name, headers.NUMBERED) and (numbers % 1 == 0).all()))
+    return bool(matches(as_text(cells), r"^[^\d]*\p{L}").mean() > 0.5 and len(cells) > 20)
+
+
+def dates_certificate(column: pd.Series) -> bool:
+    name = str(column.name)
+    if says(name, headers.YEAR_BUILT):
+        return False
+    return says(name, rf"\b({headers.CERTIFICATE_DATE})") or (column.dtype.kind in "OM" and tells_time(column))
+
+
+def id_keys(column: pd.Series) -> list[str]:
+    """Ids in a form that two files share; empty where there is none."""
+    codes, texts = encode(column)
+    keys = ["" if key in MISSING_WORDS or key == "0" else key for key in map(level_key, texts)]
+    return list(np.array([*keys, ""], object)[codes])
+
+
+def building_numbers(column: pd.Series) -> Ints:
+    """A row without an id is a building of its own."""
+    keys = np.array(id_keys(column), object)
+    return np.where(keys == "", -1 - np.arange(len(keys)), pd.factorize(keys)[0])
+
+
+def latest(cells: pd.DataFrame, id: str, date: str | None, order: str | None) -> tuple[Bools, list[Note]]:
+    """Which rows are their building's latest certificate."""
+    buildings = pd.Series(building_numbers(cells[id]))
+    if not buildings.duplicated().any():
+        return np.ones(len(cells), bool), []
+    dated = [name for name in cells if dates_certificate(cells[name]) and not says(name, headers.NOT_OF_ISSUE)]
+    date = find_name(date, cells.columns) if date else max(dated, key=lambda n: cells[n].count(), default=None)
+    when = np.zeros(len(cells)) if date is None else _moments(cells[date], order)
+    kept = ~buildings.iloc[np.argsort(when, kind="stable")].duplicated(keep="last").sort_index().to_numpy()
+    rule = f"the latest by {date!r}" if date else "the last in the file, as no column dates them (--date)"
+    count = int((~kept).sum())
+    return kept, [Note("repeated_certificates", count, f"Left out {counted(count, 'older certificate')}; {rule} counts.")]
+
+
+def likely_buildings(cells: pd.DataFrame, identifiers: list[str]) -> tuple[Ints | None, list[Note]]:
+    """With no id named, rows that share a building's id or an address still share a side of every split."""
+    for name in sorted(identifiers, key=lambda name: not says(name, headers.BUILDING_IDENTIFIER)):
+        if says(name, rf"{headers.BUILDING_IDENTIFIER}|add?resse?|anschrift|\bid\b"):
+            buildings = building_numbers(cells[name])
+            distinct = len(np.unique(buildings))
+            if max(len(cells) / 10, 10) <= distinct < len(cells):
+                message = (
+                    f"{counted(len(cells) - distinct, 'row')} repeat an earlier {name!r}, and stay on its side of "
+                    f"every split; to keep only the latest, give --id {name!r}."
+                )
+                return buildings, [Note("repeated_buildings", len(cells) - distinct, message)]
+    return None, []
+
+
+def _moments(column: pd.Series, order: str | None) -> Floats:
+    """Years serve as well as dates. An undated certificate counts as the oldest."""
+    years = pd.to_numeric(as_text(column).to_pandas(), errors="coerce").to_numpy(float)
+    plain_years = ((years > 1900) & (years < 2200)).sum() > column.count() / 2
+    when = years if plain_years else read_stamps(column, order).wall
+    if np.isnan(when).all():
+        raise CasecastError(f"Column {column.name!r} holds no dates; name the certificate's date with --date.")
+    return np.nan_to_num(when, nan=-np.inf)

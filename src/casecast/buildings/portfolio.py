@@ -1,0 +1,82 @@
+"""The buildings to be rated, in the register's terms."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from casecast.arrays import Bools, Floats, Ints
+from casecast.buildings import identity
+from casecast.buildings.columns import ColumnReader, level_key
+from casecast.buildings.grades import NO_GRADE, read_grades
+from casecast.buildings.register import Register
+from casecast.buildings.traits import Traits
+from casecast.errors import CasecastError
+from casecast.notes import Note, counted, quoted
+from casecast.tables.table import Table, as_text, match_name
+
+
+@dataclass
+class Portfolio:
+    table: Table
+    index: pd.Index
+    matrix: Floats
+    unseen: Bools  # the cells whose text the register lacks
+    identifiers: pd.DataFrame
+    notes: list[Note]
+
+    def __len__(self) -> int:
+        return len(self.matrix)
+
+    def name(self, place: int) -> str:
+        known = self.identifiers.iloc[place].dropna()
+        named = len(known) and list(self.identifiers) != ["row"]
+        return ", ".join(map(str, known.iloc[:2])) if named else f"row {self.table.cells.index[place]}"
+
+    def certified(self, register: Register, decimal: str | None) -> tuple[Ints, Floats]:
+        """Each building's own grade and rating: from its row, or else from the register by its id."""
+        cells = self.table.cells
+        grades, ratings = np.full(len(self), NO_GRADE), np.full(len(self), np.nan)
+        if id := register.id and match_name(register.id, cells.columns):
+            places = {level_key(name): place for place, name in enumerate(register.ids)}
+            found = np.array([places.get(key, -1) if key else -1 for key in identity.id_keys(cells[id])])
+            ratings = np.where(found < 0, np.nan, register.ratings[found])
+            grades = np.where(found < 0, NO_GRADE, register.grades[found])
+        if label := register.label and match_name(register.label, cells.columns):
+            own_grades = read_grades(cells[label])
+            grades = np.where(own_grades == NO_GRADE, grades, own_grades)
+        if rating := register.rating and match_name(register.rating, cells.columns):
+            own = ColumnReader(self.table, decimal).numbers(rating)
+            ratings = np.where(np.isnan(own), ratings, own)
+        return grades, ratings
+
+
+def read_portfolio(source: Any, table: Table, traits: Traits, id: str | None, decimal: str | None) -> Portfolio:
+    cells, reader = table.cells, ColumnReader(table, decimal)
+    if not len(cells):
+        raise CasecastError("The portfolio has no rows; give one for each building.")
+    names = [match_name(name, cells.columns) for name in traits.names]
+    if lacking := [wanted for wanted, name in zip(traits.names, names, strict=True) if name is None]:
+        raise CasecastError(f"The portfolio lacks {quoted(lacking)}; add that, or leave it out of the features.")
+    read = [reader.like(column, str(name)) for column, name in zip(traits.columns, names, strict=True)]
+    matrix, unseen = (np.column_stack(part) for part in zip(*read, strict=True))
+    areas = matrix[:, traits.area_places]
+    matrix[:, traits.area_places] = np.where(areas > 0, areas, np.nan)
+    notes = [*table.notes, *reader.taken_notes()]
+    for place in np.flatnonzero(unseen.any(axis=0)):
+        texts = cells[names[place]][unseen[:, place]]
+        message = (
+            f"{names[place]!r}: the certificates never have {quoted(texts.unique(), 4)}, so it counts as "
+            f"unknown for {counted(len(texts), 'building')}."
+        )
+        notes.append(Note("unseen_categories", len(texts), message))
+    first = [name] if id and (name := match_name(id, cells.columns)) else []
+    shown = first + [each for each in cells if each not in (*names, *first) and identity.identifies(cells[each])]
+    identifiers = pd.DataFrame({each: as_text(cells[each]).to_pandas() for each in shown} or {"row": cells.index})
+    if first and (count := len(cells) - len(np.unique(identity.building_numbers(cells[first[0]])))):
+        message = f"{counted(count, 'row')} repeat an earlier {first[0]!r}; each is taken as a building."
+        notes.append(Note("repeated_buildings", count, message))
+    index = source.index if isinstance(source, pd.DataFrame) else pd.RangeIndex(len(cells))
+    notes = [Note(note.code, note.count, note.message, "portfolio") for note in notes]
+    return Portfolio(table, index, matrix, unseen, identifiers, notes)

@@ -1,0 +1,147 @@
+"""The rater: learn from certificates, and rate buildings that have none."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from casecast.buildings.columns import as_table
+from casecast.buildings.explanation import Explanation, explain
+from casecast.buildings.leaks import stop_on_leaks
+from casecast.buildings.model import Model
+from casecast.buildings.oddity import oddities
+from casecast.buildings.portfolio import Portfolio, read_portfolio
+from casecast.buildings.ranking import ranked
+from casecast.buildings.rated import Rated
+from casecast.buildings.register import Register, read_register
+from casecast.buildings.settings import Settings
+from casecast.buildings.traits import Traits
+from casecast.errors import CasecastError, check_counts
+from casecast.notes import Note, counted, quoted
+from casecast.output import PathLike
+from casecast.tables.series import as_names
+from casecast.tables.table import Table, as_text, find_name, match_name
+
+_EMPTY_FROM = 20  # rows; in fewer, a blank column may only be chance
+
+
+class Rater:
+    """Without `features`, it learns from the columns that the portfolio also has, once it has seen one."""
+
+    def __init__(
+        self,
+        label: str | None = None,
+        rating: str | None = None,
+        features: Sequence[str] | None = None,
+        *,
+        id: str | None = None,
+        roles: Mapping[str, Any] | None = None,
+        date: str | None = None,
+        better: str | None = None,
+        ignore: Sequence[str] = (),
+        trust: Sequence[str] = (),
+        protocol: str | None = None,
+        decimal: str | None = None,
+        date_order: str | None = None,
+        n_jobs: int | None = 1,
+        seed: int = 0,
+    ) -> None:
+        named = None if features is None else as_names(features)
+        self.settings = Settings(
+            *(label, rating, id, date, better, named, as_names(ignore), as_names(trust)),
+            *(protocol, decimal, date_order, 1 if n_jobs is None else n_jobs, seed),
+        )
+        self.settings.assign(roles or {})
+        self.register_: Register | None = None
+        self.model_: Model | None = None
+
+    def fit(self, certificates: Any) -> Self:
+        """Takes a table or a file's path."""
+        table, settings = as_table(certificates), self.settings
+        names = table.cells.columns
+        ignored = {find_name(name, names) for name in settings.ignore}
+        named = [find_name(name, names) for name in [*(settings.features or []), *settings.mapped]]
+        wanted = [name for name in (names if settings.features is None else named) if name not in ignored]
+        register = read_register(table, settings, wanted)
+        if barred := [name for name in settings.mapped if not match_name(name, register.columns)]:
+            raise CasecastError(f"{quoted(barred)} cannot be learned from; give its role to another column.")
+        model = None if settings.features is None else self._learn(register, _informative(register))
+        self.register_, self.model_ = register, model
+        return self
+
+    def rate(self, portfolio: Any) -> Rated:
+        model, buildings, notes = self.prepare(portfolio)
+        frame = ranked(self.register, model, buildings.matrix, model.estimate(buildings.matrix))
+        frame["unusual"], doubts = oddities(model, buildings)
+        return Rated(frame.set_axis(buildings.index), notes + doubts, self.register, model, buildings, self.settings)
+
+    def explain(self, rows: Any, count: int = 5) -> Explanation:
+        """The `count` most similar certified buildings, and the characteristics that mattered most."""
+        check_counts(count=count)
+        model, buildings, _ = self.prepare(rows)
+        return explain(self.register, model, buildings.matrix, buildings.index, count)
+
+    def save(self, path: PathLike) -> None:
+        """Write a model file. It holds the register's usable columns, answers and ids."""
+        from casecast.buildings.storage import save
+
+        save(self, path)
+
+    @property
+    def register(self) -> Register:
+        if self.register_ is None:
+            raise CasecastError("This rater has learned nothing; call fit first.")
+        return self.register_
+
+    def prepare(self, portfolio: Any) -> tuple[Model, Portfolio, list[Note]]:
+        """The model for this portfolio's columns, the portfolio in its terms, and the notes on both."""
+        register, table = self.register, as_table(portfolio)
+        names = _informative(register) if self.settings.features is not None else self._shared(table)
+        if self.model_ is None or self.model_.traits.names != names:
+            self.model_ = self._learn(register, names)
+        model = self.model_
+        buildings = read_portfolio(portfolio, table, model.traits, register.id, self.settings.decimal)
+        message = f"Learned from {counted(len(register), 'certificate')} and {counted(len(names), 'column')}: {quoted(names, 20)}."
+        notes = [Note("columns_used", len(names), message)]
+        if unused := [name for name in register.unusable if match_name(name, table.cells.columns)]:
+            notes.append(Note("columns_barred", len(unused), f"Ids, addresses and dates are never learned from: {quoted(unused)}."))
+        notes += [*register.notes, *model.traits.notes(), *(model.paper.notes if model.paper else [])]
+        return model, buildings, notes + buildings.notes
+
+    def _shared(self, table: Table) -> list[str]:
+        cells, usable = table.cells, _informative(self.register)
+        if not len(cells):
+            raise CasecastError("The portfolio has no rows; give one for each building.")
+        mapped = {match_name(name, usable) for name in self.settings.mapped}
+        found = {name: match_name(name, cells.columns) for name in usable}
+        shared = [
+            name
+            for name, own in found.items()
+            if name in mapped or (own and (len(cells) < _EMPTY_FROM or as_text(cells[own]).null_count < len(cells)))
+        ]
+        if not shared:
+            raise CasecastError(
+                f"The portfolio ({quoted(cells.columns)}) shares no usable column with the certificates "
+                f"({quoted(usable)}); give the same headers to the columns that mean the same."
+            )
+        return shared
+
+    def _learn(self, register: Register, names: list[str]) -> Model:
+        traits = Traits(register, names, self.settings)
+        stop_on_leaks(register, traits, {find_name(name, register.columns) for name in self.settings.trust})
+        return Model(register, traits, self.settings)
+
+
+def _informative(register: Register) -> list[str]:
+    """The columns in which certificates differ."""
+    names = [
+        name
+        for name, column in register.columns.items()
+        if column.fault or (np.isfinite(column.values).any() and (column.values != column.values[0]).any())
+    ]
+    if not names:
+        raise CasecastError(
+            "The certificates have no column to learn from, besides ids, addresses, dates and constants; "
+            "add characteristics such as the year built."
+        )
+    return names

@@ -1,0 +1,34 @@
+"""Ratings to the score that the trees learn, which rises as buildings get worse, and back."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from casecast.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class RatingScale:
+    """Errors in energy use grow with it, so it is learned on a scale that is logarithmic above `knee`.
+
+    Unlike a logarithm, this takes the negative use of a building that exports. Points are learned as they are.
+    """
+
+    knee: float | None
+
+    @classmethod
+    def of(cls, ratings: Floats, worse: int) -> "RatingScale":
+        return cls(0.6 * float(np.nanmedian(np.abs(ratings))) or 1.0 if worse > 0 else None)
+
+    def scores(self, ratings: Floats, grades: Ints) -> Floats:
+        """A missing rating is taken from others of its grade; a wild one is held near the rest."""
+        scores = -ratings if self.knee is None else np.arcsinh(ratings / self.knee)
+        known = np.isfinite(scores)
+        graded = np.unique(grades[known])
+        middles = [np.median(scores[known & (grades == grade)]) for grade in graded]
+        scores = np.where(known, scores, np.interp(grades, graded, middles))
+        low, high = np.quantile(scores, [0.02, 0.98])
+        return np.asarray(scores.clip(low - (high - low) / 2, high + (high - low) / 2) if high > low else scores)
+
+    def ratings(self, scores: Floats) -> Floats:
+        return np.asarray(-scores if self.knee is None else self.knee * np.sinh(scores))

@@ -1,0 +1,65 @@
+"""Boosted trees grown once for each fold.
+
+The fold that is left out stops the growth and gives out-of-sample estimates, and the folds' trees are
+averaged, so nothing is fitted twice.
+"""
+
+from typing import Any
+
+import lightgbm
+import numpy as np
+
+from casecast.arrays import Floats, Ints
+
+_MOST_ROUNDS, _PATIENCE = 600, 12
+_SHARED = {
+    "max_bin": 127,
+    "cat_smooth": 20,
+    "monotone_constraints_method": "intermediate",
+    "deterministic": True,
+    "force_col_wise": True,
+    "feature_pre_filter": False,
+    "verbose": -1,
+}
+
+
+class FoldTrees:
+    TRANSIENT = ("_boosters",)
+
+    def __init__(self, settings: dict[str, Any], categorical: list[int], monotone: list[int]) -> None:
+        self.settings, self.categorical = _SHARED | settings | {"monotone_constraints": monotone}, categorical
+        self.texts: list[str] = []
+        self.gains: Floats = np.zeros(len(monotone))
+        self._boosters: list[lightgbm.Booster] | None = None
+
+    def grow(self, X: Floats, y: Floats, folds: Ints, threads: int, start: Floats | None = None) -> Floats:
+        """Returns each row's estimate by the trees that did not learn it, less `start`."""
+        leaf = int(np.clip(len(X) // 20, 1, self.settings["min_data_in_leaf"]))
+        settings = self.settings | {
+            "num_threads": threads,
+            "min_data_in_leaf": leaf,
+            "min_data_per_group": 2 * leaf,
+            "min_data_in_bin": min(leaf, 3),
+        }
+        data = lightgbm.Dataset(X, y, init_score=start, categorical_feature=self.categorical, params=settings)
+        held_out = np.zeros(len(X))
+        for fold in np.unique(folds):
+            left_out = np.flatnonzero(folds == fold)
+            learned = np.flatnonzero(folds != fold) if len(left_out) < len(X) else left_out
+            booster = lightgbm.train(
+                settings | {"seed": settings["seed"] + int(fold)},
+                data.subset(learned.tolist()),
+                _MOST_ROUNDS,
+                valid_sets=[data.subset(left_out.tolist())],
+                callbacks=[lightgbm.early_stopping(_PATIENCE, verbose=False)],
+            )
+            held_out[left_out] = booster.predict(X[left_out], raw_score=True, num_threads=threads)
+            self.gains = self.gains + booster.feature_importance("gain")
+            self.texts.append(booster.model_to_string())
+        return held_out
+
+    def estimates(self, X: Floats, threads: int) -> Floats:
+        """A column for each fold's trees."""
+        if self._boosters is None:
+            self._boosters = [lightgbm.Booster(model_str=text) for text in self.texts]
+        return np.column_stack([each.predict(X, raw_score=True, num_threads=threads) for each in self._boosters])
