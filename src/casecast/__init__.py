@@ -7,15 +7,15 @@ from casecast.errors import CasecastError
 from casecast.notes import Note
 
 if TYPE_CHECKING:
+    from casecast.buildings.planning import Plan, plan
+    from casecast.buildings.rated import Rated
+    from casecast.buildings.rater import Rater
     from casecast.forecast.backtest_result import Backtest
     from casecast.forecast.backtesting import backtest
     from casecast.forecast.forecaster import Forecaster
     from casecast.forecast.merging import Combination, combine
     from casecast.forecast.result import Forecast
     from casecast.loading import load
-    from casecast.buildings.rater import Rater
-    from casecast.buildings.rated import Rated
-    from casecast.buildings.planning import Plan, plan
     from casecast.tables.comparisons import read_comparisons
     from casecast.tables.files import read_table
     from casecast.tables.readings import Readings
@@ -32,11 +32,11 @@ __all__ = [
     "Plan",
     "Rated",
     "Rater",
-    "plan",
     "Readings",
     "backtest",
     "combine",
     "load",
+    "plan",
     "read_comparisons",
     "read_series",
     "read_table",

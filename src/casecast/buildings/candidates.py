@@ -25,7 +25,11 @@ class Candidate:
 
 
 _TREE = {"max_depth": [5, 10, 20, 80], "min_samples_split": [2, 5, 10], "min_samples_leaf": [1, 2, 4]}
-_FOREST = _TREE | {"n_estimators": [100, 200, 400, 800], "max_features": ["sqrt", 0.5], "bootstrap": [True, False]}
+_FOREST = _TREE | {
+    "n_estimators": [100, 200, 400, 800],
+    "max_features": ["sqrt", 0.5],
+    "bootstrap": [True, False],
+}
 _PACE = {"learning_rate": loguniform(0.02, 0.3)}
 _PENALTY, _ALPHA = {"C": loguniform(0.01, 100)}, {"alpha": loguniform(1e-5, 10)}
 _HISTOGRAMS = {
@@ -42,17 +46,25 @@ CANDIDATES = {
     "HistGradientBoosting": Candidate(ensemble.HistGradientBoostingClassifier, _PACE | _HISTOGRAMS),
     "RandomForest": Candidate(ensemble.RandomForestClassifier, _FOREST),
     "ExtraTrees": Candidate(ensemble.ExtraTreesClassifier, _FOREST),
-    "Bagging": Candidate(ensemble.BaggingClassifier, {"n_estimators": randint(10, 100), "max_features": uniform(0.5, 0.5)}),
-    "GradientBoosting": Candidate(ensemble.GradientBoostingClassifier, _PACE | {"max_depth": [2, 3, 4], "subsample": [0.6, 1.0]}),
+    "Bagging": Candidate(
+        ensemble.BaggingClassifier, {"n_estimators": randint(10, 100), "max_features": uniform(0.5, 0.5)}
+    ),
+    "GradientBoosting": Candidate(
+        ensemble.GradientBoostingClassifier, _PACE | {"max_depth": [2, 3, 4], "subsample": [0.6, 1.0]}
+    ),
     "MLP": Candidate(MLPClassifier, _ALPHA | {"hidden_layer_sizes": [(50,), (100,), (100, 50)]}),
     "SVC": Candidate(svm.SVC, _PENALTY | {"gamma": loguniform(1e-3, 1)}),
     "NuSVC": Candidate(svm.NuSVC, {"nu": uniform(0.1, 0.6), "gamma": loguniform(1e-3, 1)}),
     "LogisticRegression": Candidate(linear_model.LogisticRegression, _PENALTY),
     "DecisionTree": Candidate(tree.DecisionTreeClassifier, _TREE),
     "AdaBoost": Candidate(ensemble.AdaBoostClassifier, _PACE | {"n_estimators": randint(50, 300)}),
-    "LinearDiscriminant": Candidate(LinearDiscriminantAnalysis, {"solver": ["lsqr"], "shrinkage": uniform(0, 0.5)}),
+    "LinearDiscriminant": Candidate(
+        LinearDiscriminantAnalysis, {"solver": ["lsqr"], "shrinkage": uniform(0, 0.5)}
+    ),
     "ExtraTree": Candidate(tree.ExtraTreeClassifier, _TREE),
-    "KNeighbors": Candidate(neighbors.KNeighborsClassifier, {"n_neighbors": randint(1, 30), "weights": ["uniform", "distance"]}),
+    "KNeighbors": Candidate(
+        neighbors.KNeighborsClassifier, {"n_neighbors": randint(1, 30), "weights": ["uniform", "distance"]}
+    ),
     "LinearSVC": Candidate(svm.LinearSVC, _PENALTY),
     "SGD": Candidate(linear_model.SGDClassifier, _ALPHA),
     "Ridge": Candidate(linear_model.RidgeClassifier, _ALPHA),

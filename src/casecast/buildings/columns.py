@@ -20,7 +20,13 @@ from casecast.tables.table import Table, encode, folded
 
 _MOST_LEVELS = 250  # rarer values count as missing
 _HIGHEST_U_VALUE = 10  # W/m²K; single glazing has under 6
-_BLANKS = (MISSING_WORDS - {"none", "nil", "x"}) | {"invalid!"}
+_BLANKS = (MISSING_WORDS - {"none", "nil", "x"}) | {
+    "invalid!",
+    "unknown",
+    "not recorded",
+    "inconnu",
+    "unbekannt",
+}
 
 
 @dataclass

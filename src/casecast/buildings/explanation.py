@@ -26,7 +26,9 @@ class Explanation:
 
 
 def explain(register: Register, model: Model, matrix: Floats, index: pd.Index, count: int) -> Explanation:
-    return Explanation(_similar(register, model, matrix, index, count), _drivers(register, model, matrix, index, count))
+    return Explanation(
+        _similar(register, model, matrix, index, count), _drivers(register, model, matrix, index, count)
+    )
 
 
 def _similar(register: Register, model: Model, matrix: Floats, index: pd.Index, count: int) -> pd.DataFrame:
@@ -34,13 +36,15 @@ def _similar(register: Register, model: Model, matrix: Floats, index: pd.Index, 
     found = likeness.nearest(matrix, count)
     cases = found.cases.ravel()
     answers = {
-        "certificate": [register.name(case) for case in cases],
+        "certificate": [register.name(case) for case in cases.tolist()],
         "similarity": found.similarity.ravel().clip(max=1),
         "label": LETTERS[register.grades[cases]] if register.label else None,
         "rating": register.ratings[cases],
     }
     traits = {
-        column.name: [column.shown(value) for value in column.values[cases]] if column.levels else column.values[cases]
+        column.name: [column.shown(value) for value in column.values[cases]]
+        if column.levels
+        else column.values[cases]
         for column in (model.traits.columns[place] for place in likeness.places)
     }
     return pd.DataFrame(answers | traits | answers, index.repeat(found.cases.shape[1]))

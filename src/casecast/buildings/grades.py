@@ -24,7 +24,8 @@ def read_grades(column: pd.Series) -> Ints:
     if (unknown := grades == _UNKNOWN).any():
         row = unknown.argmax()
         raise CasecastError(
-            f"{texts[codes[row]][:40]!r} in row {column.index[row]} of column {column.name!r} is not a label; "
+            f"{texts[codes[row]][:40]!r} in row {column.index[row]} of column {column.name!r} is not a "
+            "label; "
             "write a letter from A to G, such as C, B2 or A+, or leave the cell empty."
         )
     return grades
@@ -32,7 +33,7 @@ def read_grades(column: pd.Series) -> Ints:
 
 def label_column(cells: pd.DataFrame) -> str | None:
     """The one column that holds labels."""
-    found = [name for name, column in cells.items() if column.dtype.kind == "O" and _holds_grades(column)]
+    found = [name for name, column in cells.items() if column.dtype.kind in "OU" and _holds_grades(column)]
     if len(found) > 1:
         raise CasecastError(f"{quoted(found)} all hold labels; choose one with --label.")
     return found[0] if found else None

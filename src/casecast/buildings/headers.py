@@ -13,7 +13,8 @@ ELEMENTS = {
     "door": r"\bu?(doors?|portes?|tur\b)",
 }
 U_VALUE = r"\bu ?(values?|val|wert|wall|roof|floor|window|door|bat)?\b(?! s\b)|transmittance"
-AREA = r"^(?!.*(\b(per|par|pro|ratio|share|fraction|percent|pct|code|id|type|kwh)\b|%)).*(area|surface|flache|\bgfa|footprint)"
+_NO_AMOUNT = r"\b(per|par|pro|ratio|share|fraction|percent|pct|code|id|type|kwh)\b|%"
+AREA = rf"^(?!.*({_NO_AMOUNT})).*(area|surface|flache|\bgfa|footprint)"
 SIZE = r"^(size |floor ?space |floor size )?(in )?(m2|sqm|sq m|sq ?ft|ft2)$|^floor ?space$"
 NOT_FLOOR_SPACE = r"\b(land|site|plot|lot|parking|garden|terrain|aperture|solar|panel|pv)\b"
 WHOLE_FLOOR_SPACE = r"total|gross|\bnet\b|habitable|living|heated|reference|usable|useful|wohn|nutz|\bgfa"
@@ -29,6 +30,7 @@ BUILDING_IDENTIFIER = r"\b(uprn|mprn|egid)\b|(building|dwelling|property|home|ho
 CERTIFICATE_DATE = r"date|datum|lodg|issued|assessed|inspected|(data|reporting|certificate|assessment) year"
 NOT_OF_ISSUE = r"buil|constr|expir|valid|birth"
 ENERGY_USE = r"kwh|kbtu|\b(mj|gj|use|usage)\b|eui|cons[ou]|demand|intensity|verbrauch|bedarf"
+RESULT = rf"{ENERGY_USE}|co2|carbon|emission|ghg|cost|cout|rating|score|(delivered|primary|total) energy"
 POINTS = r"score|efficien|\b(sap|stars?|points)\b"
 
 

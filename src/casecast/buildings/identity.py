@@ -40,7 +40,9 @@ def dates_certificate(column: pd.Series) -> bool:
     name = str(column.name)
     if says(name, headers.YEAR_BUILT):
         return False
-    return says(name, rf"\b({headers.CERTIFICATE_DATE})") or (column.dtype.kind in "OM" and tells_time(column))
+    return says(name, rf"\b({headers.CERTIFICATE_DATE})") or (
+        column.dtype.kind in "OUM" and tells_time(column)
+    )
 
 
 def id_keys(column: pd.Series) -> list[str]:
@@ -61,13 +63,21 @@ def latest(cells: pd.DataFrame, id: str, date: str | None, order: str | None) ->
     buildings = pd.Series(building_numbers(cells[id]))
     if not buildings.duplicated().any():
         return np.ones(len(cells), bool), []
-    dated = [name for name in cells if dates_certificate(cells[name]) and not says(name, headers.NOT_OF_ISSUE)]
-    date = find_name(date, cells.columns) if date else max(dated, key=lambda n: cells[n].count(), default=None)
+    dated = [
+        name for name in cells if dates_certificate(cells[name]) and not says(name, headers.NOT_OF_ISSUE)
+    ]
+    date = (
+        find_name(date, cells.columns) if date else max(dated, key=lambda n: cells[n].count(), default=None)
+    )
     when = np.zeros(len(cells)) if date is None else _moments(cells[date], order)
     kept = ~buildings.iloc[np.argsort(when, kind="stable")].duplicated(keep="last").sort_index().to_numpy()
     rule = f"the latest by {date!r}" if date else "the last in the file, as no column dates them (--date)"
     count = int((~kept).sum())
-    return kept, [Note("repeated_certificates", count, f"Left out {counted(count, 'older certificate')}; {rule} counts.")]
+    return kept, [
+        Note(
+            "repeated_certificates", count, f"Left out {counted(count, 'older certificate')}; {rule} counts."
+        )
+    ]
 
 
 def likely_buildings(cells: pd.DataFrame, identifiers: list[str]) -> tuple[Ints | None, list[Note]]:
@@ -78,7 +88,8 @@ def likely_buildings(cells: pd.DataFrame, identifiers: list[str]) -> tuple[Ints 
             distinct = len(np.unique(buildings))
             if max(len(cells) / 10, 10) <= distinct < len(cells):
                 message = (
-                    f"{counted(len(cells) - distinct, 'row')} repeat an earlier {name!r}, and stay on its side of "
+                    f"{counted(len(cells) - distinct, 'row')} repeat an earlier {name!r}, and stay on its "
+                    "side of "
                     f"every split; to keep only the latest, give --id {name!r}."
                 )
                 return buildings, [Note("repeated_buildings", len(cells) - distinct, message)]
@@ -91,5 +102,7 @@ def _moments(column: pd.Series, order: str | None) -> Floats:
     plain_years = ((years > 1900) & (years < 2200)).sum() > column.count() / 2
     when = years if plain_years else read_stamps(column, order).wall
     if np.isnan(when).all():
-        raise CasecastError(f"Column {column.name!r} holds no dates; name the certificate's date with --date.")
+        raise CasecastError(
+            f"Column {column.name!r} holds no dates; name the certificate's date with --date."
+        )
     return np.nan_to_num(when, nan=-np.inf)

@@ -6,20 +6,24 @@ import numpy as np
 import pandas as pd
 
 from casecast.arrays import Floats, Ints, rank_correlation
-from casecast.buildings.headers import is_area
+from casecast.buildings.headers import RESULT, is_area, says
 from casecast.buildings.register import Register
 from casecast.buildings.traits import Traits
 from casecast.errors import CasecastError
 from casecast.models.splits import some_rows
 
 _LIMIT = 0.9  # the year of construction, the strongest honest column in real registers, reaches 0.8
+_LIMIT_FOR_RESULTS = 0.75  # for columns named like results, of which several together give it away
 _SAMPLE, _FEWEST_ROWS, _MOST_AREAS = 3000, 25, 3
 
 
 def stop_on_leaks(register: Register, traits: Traits, trusted: Collection[str]) -> None:
     rows = some_rows(len(register), _SAMPLE)
     matrix, grades = traits.of_register()[rows], register.grades[rows]
-    answer = grades if register.label else register.ratings[rows]
+
+    def closeness(values: Floats) -> float:
+        return max(abs(rank_correlation(values, answer)) for answer in (grades, register.ratings[rows]))
+
     sizes = [place for place, each in enumerate(traits.columns) if is_area(each.name) and not each.levels]
     sizes.sort(key=lambda place: -np.nansum(matrix[:, place]))
     areas = {repr(traits.names[place]): matrix[:, place] for place in sizes[:_MOST_AREAS]}
@@ -30,33 +34,37 @@ def stop_on_leaks(register: Register, traits: Traits, trusted: Collection[str]) 
         if column.name in trusted or place in traits.roles.values() or traits.signs[place] > 0:
             continue
         values = matrix[:, place]
+        limit = _LIMIT_FOR_RESULTS if column.levels is None and says(column.name, RESULT) else _LIMIT
         if np.isfinite(values).sum() < max(_FEWEST_ROWS, len(rows) / 20):
             continue
         if _restates(values, grades):
             leaks[column.name] = "follows from it"
-        elif (strength := abs(rank_correlation(_ranked(values, grades, column.levels), answer))) > _LIMIT:
+        elif (strength := closeness(_ranked(values, grades, column.levels))) > limit:
             leaks[column.name] = f"rank correlation {strength:.2f}"
         elif column.levels is None and len(np.unique(values)) > _FEWEST_ROWS:
             for name, size in areas.items():
-                if (strength := abs(rank_correlation(values / size, answer))) > _LIMIT:
+                if (strength := closeness(values / size)) > limit:
                     leaks[column.name] = f"divided by {name}, rank correlation {strength:.2f}"
                     break
     if leaks:
         listed = ", ".join(f"{name!r} ({why})" for name, why in leaks.items())
         raise CasecastError(
             f"The {'label' if register.label else 'rating'} is given away by {listed}; leave "
-            f"{'it' if len(leaks) == 1 else 'them'} out with --ignore, or use --trust for what is truly known "
+            f"{'it' if len(leaks) == 1 else 'them'} out with --ignore, or use --trust for what is truly "
+            "known "
             "without a certificate."
         )
 
 
 def _ranked(values: Floats, grades: Ints, levels: list[str] | None) -> Floats:
-    """A level stands for the mean grade of its other rows: with its own, any rare level would fit."""
+    """A level stands for its mean grade, unless it is so rare that it would fit any."""
     if levels is None:
         return values
     groups = pd.Series(grades).groupby(values)
     sizes = groups.transform("size").to_numpy(float)
-    return np.where(sizes >= 5, groups.transform("mean").to_numpy(float), grades.mean() + 0 * sizes)
+    return np.asarray(
+        np.where(sizes >= 5, groups.transform("mean").to_numpy(float), grades.mean() + 0 * sizes)
+    )
 
 
 def _restates(values: Floats, grades: Ints) -> bool:

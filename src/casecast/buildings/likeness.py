@@ -13,7 +13,7 @@ _MOST_COLUMNS, _BATCH = 12, 20_000
 
 
 class Likeness:
-    """Compares the weightiest columns. Numbers count by rank, as a few vast buildings would flatten the rest."""
+    """Compares the weightiest columns. Numbers count by rank, so that no vast building flattens the rest."""
 
     def __init__(self, matrix: Floats, rows: Ints, nominal: Sequence[int], weights: Floats) -> None:
         heaviest = np.argsort(-weights, kind="stable")[:_MOST_COLUMNS]
@@ -21,7 +21,9 @@ class Likeness:
         cases = matrix[np.ix_(rows, self.places)]
         texts = [own for own, place in enumerate(self.places) if place in nominal]
         self.sorted = {
-            own: np.sort(values[np.isfinite(values)]) for own, values in enumerate(cases.T) if own not in texts
+            own: np.sort(values[np.isfinite(values)])
+            for own, values in enumerate(cases.T)
+            if own not in texts
         }
         self.coding = Coding(pd.DataFrame(cases), None, texts)
         owners = self.coding.columns([""] * len(self.places))[0]

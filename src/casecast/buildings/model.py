@@ -39,7 +39,9 @@ class Estimates:
 
 
 class Model:
-    def __init__(self, register: Register, traits: Traits, settings: Settings, rows: Ints | None = None) -> None:
+    def __init__(
+        self, register: Register, traits: Traits, settings: Settings, rows: Ints | None = None
+    ) -> None:
         """`rows` limits learning to part of the register."""
         self.traits, self.rows = traits, np.arange(len(register)) if rows is None else rows
         matrix, grades = traits.of_register()[self.rows], register.grades[self.rows]
@@ -57,7 +59,9 @@ class Model:
         self.unlearned_gaps = np.isnan(matrix).sum(axis=0) < min(_FEWEST_GAPS, len(matrix) / 5)
         self.paper = PaperClassifier(inputs, grades, traits.nominal, settings) if settings.protocol else None
         held_out = self._over_all_letters(self.classifier.held_out_proba_)
-        self.tail = (1 - COVERAGE) / 2 if self.paper else _tail(held_out, grades[self.classifier.held_out_rows_])
+        self.tail = (
+            (1 - COVERAGE) / 2 if self.paper else _tail(held_out, grades[self.classifier.held_out_rows_])
+        )
 
     @property
     def importances(self) -> Floats:
@@ -68,7 +72,9 @@ class Model:
         """The importance of each of the user's columns; a derived quantity's goes to those with roles."""
         weights = self.importances[: len(self.traits.columns)].copy()
         if parts := list(self.traits.roles.values()):
-            weights[parts] += (1 - weights.sum()).clip(0) * (weights[parts] + 1e-9) / (weights[parts] + 1e-9).sum()
+            weights[parts] += (
+                (1 - weights.sum()).clip(0) * (weights[parts] + 1e-9) / (weights[parts] + 1e-9).sum()
+            )
         return weights
 
     def likeness(self, most_rows: int = _REFERENCE_ROWS, among: Bools | bool = True) -> Likeness:
@@ -120,6 +126,7 @@ class Model:
         copies, donor = matrix[owner], donors[owner, turn]
         gaps = np.isnan(copies) & self.unlearned_gaps & (donor >= 0)[:, None]
         inputs = self.traits.inputs(np.where(gaps, lent[donor], copies))[0]
+        p: Floats
         if not chances:
             p, scores = np.empty((len(inputs), 0)), self.classifier.predict_scores(inputs)
         elif self.paper:

@@ -16,7 +16,9 @@ def oddities(model: Model, portfolio: Portfolio) -> tuple[list[str], list[Note]]
     likeness = model.likeness()
     usual = np.quantile(likeness.nearest(known[likeness.rows[:1000]], 2).similarity[:, 1], _RAREST)
     reasons, notes = np.full(len(matrix), "", object), []
-    reasons[likeness.nearest(matrix, 1).similarity[:, 0] < min(usual, 0.98)] = "no similar certified building"
+    reasons[likeness.nearest(matrix, 1).similarity[:, 0] < np.minimum(usual, 0.98)] = (
+        "no similar certified building"
+    )
     for place in likeness.places[::-1]:  # the weightiest reason is written last
         values = matrix[:, place]
         reasons[portfolio.unseen[:, place]] = f"new value of {names[place]}"
@@ -32,6 +34,8 @@ def oddities(model: Model, portfolio: Portfolio) -> tuple[list[str], list[Note]]
                 notes.append(Note("shifted_column", round(outside * len(matrix)), message))
     reasons[np.isnan(matrix[:, likeness.places]).all(axis=1)] = "nothing is known of it"
     if count := int((reasons != "").sum()):
-        message = f"The register has nothing like {counted(count, 'building')}; the column 'unusual' says why."
+        message = (
+            f"The register has nothing like {counted(count, 'building')}; the column 'unusual' says why."
+        )
         notes.append(Note("unusual_buildings", count, message))
     return list(reasons), notes

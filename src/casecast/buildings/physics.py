@@ -19,7 +19,9 @@ def derive(by_role: Mapping[str, Floats]) -> dict[str, Floats]:
     derived: dict[str, Floats] = {}
     if storeys is not None and footprint is not None:
         estimate = storeys * footprint
-        known["area"] = np.where(np.isnan(known["area"]), estimate, known["area"]) if "area" in known else estimate
+        known["area"] = (
+            np.where(np.isnan(known["area"]), estimate, known["area"]) if "area" in known else estimate
+        )
     if "area" not in known:
         area = footprint
     else:
@@ -29,7 +31,9 @@ def derive(by_role: Mapping[str, Floats]) -> dict[str, Floats]:
     if footprint is not None:
         known = {"floor_area": footprint, "roof_area": footprint} | known
     if storeys is not None and "perimeter" in known:
-        known.setdefault("wall_area", known["perimeter"] * storeys * known.get("storey_height", _STOREY_HEIGHT))
+        known.setdefault(
+            "wall_area", known["perimeter"] * storeys * known.get("storey_height", _STOREY_HEIGHT)
+        )
     if area is None or "wall_area" not in known:
         return derived
 

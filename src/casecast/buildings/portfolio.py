@@ -52,13 +52,17 @@ class Portfolio:
         return grades, ratings
 
 
-def read_portfolio(source: Any, table: Table, traits: Traits, id: str | None, decimal: str | None) -> Portfolio:
+def read_portfolio(
+    source: Any, table: Table, traits: Traits, id: str | None, decimal: str | None
+) -> Portfolio:
     cells, reader = table.cells, ColumnReader(table, decimal)
     if not len(cells):
         raise CasecastError("The portfolio has no rows; give one for each building.")
     names = [match_name(name, cells.columns) for name in traits.names]
     if lacking := [wanted for wanted, name in zip(traits.names, names, strict=True) if name is None]:
-        raise CasecastError(f"The portfolio lacks {quoted(lacking)}; add that, or leave it out of the features.")
+        raise CasecastError(
+            f"The portfolio lacks {quoted(lacking)}; add that, or leave it out of the features."
+        )
     read = [reader.like(column, str(name)) for column, name in zip(traits.columns, names, strict=True)]
     matrix, unseen = (np.column_stack(part) for part in zip(*read, strict=True))
     areas = matrix[:, traits.area_places]
@@ -72,8 +76,12 @@ def read_portfolio(source: Any, table: Table, traits: Traits, id: str | None, de
         )
         notes.append(Note("unseen_categories", len(texts), message))
     first = [name] if id and (name := match_name(id, cells.columns)) else []
-    shown = first + [each for each in cells if each not in (*names, *first) and identity.identifies(cells[each])]
-    identifiers = pd.DataFrame({each: as_text(cells[each]).to_pandas() for each in shown} or {"row": cells.index})
+    shown = first + [
+        each for each in cells if each not in (*names, *first) and identity.identifies(cells[each])
+    ]
+    identifiers = pd.DataFrame(
+        {each: as_text(cells[each]).to_pandas() for each in shown} or {"row": cells.index}
+    )
     if first and (count := len(cells) - len(np.unique(identity.building_numbers(cells[first[0]])))):
         message = f"{counted(count, 'row')} repeat an earlier {first[0]!r}; each is taken as a building."
         notes.append(Note("repeated_buildings", count, message))

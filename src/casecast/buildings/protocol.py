@@ -22,7 +22,7 @@ _B = 1
 
 
 class PaperClassifier:
-    """The winner is kept as its name, settings and rows, and fitted again after loading: it cannot be stored."""
+    """A model file holds the winner's name, settings and rows, from which it is fitted again."""
 
     TRANSIENT = ("_fitted",)
 
@@ -41,12 +41,15 @@ class PaperClassifier:
             self.importances[self.columns] = self._importances()
         message = (
             f"The paper's protocol dropped {counted(inputs.shape[1] - len(self.columns), 'column')} and "
-            f"{counted(int((~clean).sum()), 'row')} as empty or outlying, balanced the rest to {len(rows):,}, "
+            f"{counted(int((~clean).sum()), 'row')} as empty or outlying, balanced the rest to "
+            f"{len(rows):,}, "
             f"and chose {self.name}."
         )
         self.notes = [Note("paper_protocol", len(rows), message)]
         if not find_spec("catboost"):
-            self.notes.append(Note("no_catboost", 1, "CatBoost was left out; pip install 'casecast[catboost]' adds it."))
+            self.notes.append(
+                Note("no_catboost", 1, "CatBoost was left out; pip install 'casecast[catboost]' adds it.")
+            )
 
     def chances(self, inputs: Floats) -> Floats:
         chances = np.zeros((len(inputs), len(LETTERS)))
@@ -105,7 +108,12 @@ class PaperClassifier:
         gains = getattr(self._winner()[-1], "feature_importances_", None)
         if gains is None:
             gains = permutation_importance(
-                self._winner(), self.X, self.y, n_repeats=1, max_samples=min(len(self.y), 600), random_state=self.seed
+                self._winner(),
+                self.X,
+                self.y,
+                n_repeats=1,
+                max_samples=min(len(self.y), 600),
+                random_state=self.seed,
             ).importances_mean.clip(0)
         return np.asarray(gains / (gains.sum() or 1))
 
@@ -118,7 +126,9 @@ def _clean_rows(inputs: Floats, numeric: Bools) -> Bools:
 
 def _balanced(grades: Ints, seed: int) -> Ints:
     """As many of each class as the smallest has, within bounds: one rare class must not empty the rest."""
-    classes = [rows for grade in np.unique(grades) if len(rows := np.flatnonzero(grades == grade)) >= _FEWEST_A_CLASS]
+    classes = [
+        rows for grade in np.unique(grades) if len(rows := np.flatnonzero(grades == grade)) >= _FEWEST_A_CLASS
+    ]
     if len(classes) < 2:
         raise CasecastError(
             f"The paper's cleaning leaves {counted(len(grades), 'certificate')}, too few to compare classes; "

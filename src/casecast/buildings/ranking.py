@@ -26,7 +26,9 @@ def ranked(register: Register, model: Model, matrix: Floats, estimates: Estimate
         low, high = np.sort(model.scale.ratings(estimates.score + model.errors(ends)[:, None]), axis=0)
         if register.worse > 0 and (area := model.traits.area(matrix)) is not None:
             typical, scale = np.nanmedian(register.ratings), model.scale
-            above = sum((scale.ratings(estimates.score + each) - typical).clip(0) for each in model.errors(_LEVELS))
+            above = sum(
+                (scale.ratings(estimates.score + each) - typical).clip(0) for each in model.errors(_LEVELS)
+            )
             excess = area * above / len(_LEVELS)
     doubt = np.mean([_chance_of_crossing(chances, priority, line) for line in lines], axis=0)
     return pd.DataFrame(
@@ -42,7 +44,10 @@ def ranked(register: Register, model: Model, matrix: Floats, estimates: Estimate
             "priority": priority,
             "excess_energy": excess,
             "priority_by_energy": pd.Series(places([excess]), dtype="Int64").mask(np.isnan(excess)),
-            **{f"in_worst_{share:.0%}"[:-1]: priority <= line for share, line in zip(THRESHOLDS, lines, strict=True)},
+            **{
+                f"in_worst_{share:.0%}"[:-1]: priority <= line
+                for share, line in zip(THRESHOLDS, lines, strict=True)
+            },
             "visit_value": doubt,
         }
     )
@@ -68,4 +73,4 @@ def _chance_of_crossing(chances: Floats, priority: Ints, line: float) -> Floats:
     expected = chances.sum(axis=0)
     worse = expected[::-1].cumsum()[::-1] - expected
     beyond = chances @ ((line - worse) / expected.clip(1e-12)).clip(0, 1)
-    return np.where(priority <= line, 1 - beyond, beyond).clip(0, 1)
+    return np.asarray(np.where(priority <= line, 1 - beyond, beyond).clip(0, 1))

@@ -46,6 +46,12 @@ class Rated:
         shares = THRESHOLDS if self.register.rating else ()
         return {each: worse * float(np.nanquantile(worse * ratings, 1 - each)) for each in shares}
 
+    @property
+    def screening(self) -> pd.DataFrame:
+        """Under the paper's protocol: each classifier's scores at its defaults and at its best tuning."""
+        tried = pd.DataFrame(self.model.paper.screening if self.model.paper else [])
+        return tried.drop_duplicates(["classifier", "stage"]) if len(tried) else tried
+
     @cached_property
     def validation(self) -> Validation:
         return validate(self.register, self.model.traits, self.settings)
@@ -54,16 +60,22 @@ class Rated:
     def answer(self) -> str:
         buildings = counted(len(self.frame), "building")
         if not self.register.label:
-            return f"Ranked {buildings} by {self.register.rating}; the median estimate is {figure(self.frame['rating'].median())}."
+            return (
+                f"Ranked {buildings} by {self.register.rating}; the median estimate is "
+                f"{figure(self.frame['rating'].median())}."
+            )
         poor = self.frame["chance_f_or_g"].sum()
         return (
-            f"Of {buildings}, expect {poor:,.{int(poor < 10)}f} to be F or G ({share(poor / len(self.frame))}); "
+            f"Of {buildings}, expect {poor:,.{int(poor < 10)}f} to be F or G "
+            f"({share(poor / len(self.frame))}); "
             f"the commonest class is {self.stock.idxmax()}."
         )
 
     def explain(self, places: Ints, count: int = 5) -> Explanation:
         """For the buildings at these positions."""
-        return explain(self.register, self.model, self.portfolio.matrix[places], self.frame.index[places], count)
+        return explain(
+            self.register, self.model, self.portfolio.matrix[places], self.frame.index[places], count
+        )
 
     def report(self, path: PathLike) -> None:
         from casecast.report import write_rating

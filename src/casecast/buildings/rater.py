@@ -73,7 +73,9 @@ class Rater:
         model, buildings, notes = self.prepare(portfolio)
         frame = ranked(self.register, model, buildings.matrix, model.estimate(buildings.matrix))
         frame["unusual"], doubts = oddities(model, buildings)
-        return Rated(frame.set_axis(buildings.index), notes + doubts, self.register, model, buildings, self.settings)
+        return Rated(
+            frame.set_axis(buildings.index), notes + doubts, self.register, model, buildings, self.settings
+        )
 
     def explain(self, rows: Any, count: int = 5) -> Explanation:
         """The `count` most similar certified buildings, and the characteristics that mattered most."""
@@ -101,10 +103,31 @@ class Rater:
             self.model_ = self._learn(register, names)
         model = self.model_
         buildings = read_portfolio(portfolio, table, model.traits, register.id, self.settings.decimal)
-        message = f"Learned from {counted(len(register), 'certificate')} and {counted(len(names), 'column')}: {quoted(names, 20)}."
+        message = (
+            f"Learned from {counted(len(register), 'certificate')} and {counted(len(names), 'column')}: "
+            f"{quoted(names, 20)}."
+        )
         notes = [Note("columns_used", len(names), message)]
         if unused := [name for name in register.unusable if match_name(name, table.cells.columns)]:
-            notes.append(Note("columns_barred", len(unused), f"Ids, addresses and dates are never learned from: {quoted(unused)}."))
+            notes.append(
+                Note(
+                    "columns_barred",
+                    len(unused),
+                    f"Ids, addresses and dates are never learned from: {quoted(unused)}.",
+                )
+            )
+        known = [
+            *register.columns,
+            *register.unusable,
+            *filter(None, (register.label, register.rating, register.id)),
+        ]
+        strange = [
+            name
+            for name in table.cells
+            if not match_name(name, [*known, *buildings.identifiers, *self.settings.ignore])
+        ]
+        if strange and self.settings.features is None:
+            notes.append(Note("columns_unshared", len(strange), f"The certificates lack {quoted(strange)}."))
         notes += [*register.notes, *model.traits.notes(), *(model.paper.notes if model.paper else [])]
         return model, buildings, notes + buildings.notes
 
@@ -117,7 +140,8 @@ class Rater:
         shared = [
             name
             for name, own in found.items()
-            if name in mapped or (own and (len(cells) < _EMPTY_FROM or as_text(cells[own]).null_count < len(cells)))
+            if name in mapped
+            or (own and (len(cells) < _EMPTY_FROM or as_text(cells[own]).null_count < len(cells)))
         ]
         if not shared:
             raise CasecastError(

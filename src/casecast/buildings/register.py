@@ -63,7 +63,9 @@ def read_register(table: Table, settings: Settings, wanted: Sequence[str] | None
     grades = read_grades(table.cells[label]) if label else np.where(np.isnan(ratings), NO_GRADE, 0)
     kept = np.flatnonzero(grades != NO_GRADE)
     if count := len(grades) - len(kept):
-        notes.append(Note("no_answer", count, f"Left out {counted(count, 'row')} with no {label or rating!r}."))
+        notes.append(
+            Note("no_answer", count, f"Left out {counted(count, 'row')} with no {label or rating!r}.")
+        )
     if id:
         newest, repeats = identity.latest(table.cells.iloc[kept], id, settings.date, settings.date_order)
         kept, notes = kept[newest], notes + repeats
@@ -119,8 +121,12 @@ def _direction(name: str, ratings: Floats, grades: Ints | None, better: str | No
         return int(np.sign(agreement))
     if stated is None and not says(name, headers.ENERGY_USE):
         if says(name, headers.POINTS):
-            raise CasecastError(f"No labels show whether a high {name!r} is good; give --better high or --better low.")
-        notes.append(Note("direction_assumed", 1, f"Took a low {name!r} to be better; if not, give --better high."))
+            raise CasecastError(
+                f"No labels show whether a high {name!r} is good; give --better high or --better low."
+            )
+        notes.append(
+            Note("direction_assumed", 1, f"Took a low {name!r} to be better; if not, give --better high.")
+        )
     return stated or 1
 
 

@@ -42,13 +42,15 @@ def recognise(columns: list[Column], mapped: dict[str, str]) -> dict[str, str]:
         return says(name, "logement|dwelling"), np.isfinite(values).mean() > 0.7, float(np.nanmedian(values))
 
     def is_slab(name: str) -> bool:
-        """ "Floor area" is the ground floor's alone if it matches the roof's in buildings of several storeys."""
+        """A floor area is the ground floor's alone if, under several storeys, it matches the roof's."""
         if not {"roof_area", "storeys"} <= roles.keys():
             return False
         ratios = (numbers[name] / numbers[roles["roof_area"]])[numbers[roles["storeys"]] >= 2]
         return bool(2 * (ratios < 1.3).sum() > np.isfinite(ratios).sum())
 
-    whole = [name for name in spaces if not (name in slabs and is_slab(name))] or sorted(spaces, key=merit)[1:]
+    whole = [name for name in spaces if not (name in slabs and is_slab(name))] or sorted(spaces, key=merit)[
+        1:
+    ]
     if "area" not in roles and whole:
         roles["area"] = max(whole, key=merit)
     if "floor_area" not in roles and (slabs := [name for name in slabs if name != roles.get("area")]):

@@ -9,9 +9,9 @@ from casecast.arrays import Floats, Ints
 
 @dataclass(frozen=True)
 class RatingScale:
-    """Errors in energy use grow with it, so it is learned on a scale that is logarithmic above `knee`.
+    """Errors in energy use grow with it, so its scale is logarithmic above `knee`.
 
-    Unlike a logarithm, this takes the negative use of a building that exports. Points are learned as they are.
+    Unlike a logarithm, this takes the negative use of a building that exports. Points stay as they are.
     """
 
     knee: float | None
@@ -28,7 +28,9 @@ class RatingScale:
         middles = [np.median(scores[known & (grades == grade)]) for grade in graded]
         scores = np.where(known, scores, np.interp(grades, graded, middles))
         low, high = np.quantile(scores, [0.02, 0.98])
-        return np.asarray(scores.clip(low - (high - low) / 2, high + (high - low) / 2) if high > low else scores)
+        return np.asarray(
+            scores.clip(low - (high - low) / 2, high + (high - low) / 2) if high > low else scores
+        )
 
     def ratings(self, scores: Floats) -> Floats:
         return np.asarray(-scores if self.knee is None else self.knee * np.sinh(scores))

@@ -70,7 +70,11 @@ class Traits:
         if "area" in self.roles:
             del derived[physics.REFERENCE_AREA]
         signs = self.signs + [int(name in physics.RISING_WITH_U) for name in derived]
-        return np.column_stack([matrix, *derived.values()]), [Column(*each) for each in derived.items()], signs
+        return (
+            np.column_stack([matrix, *derived.values()]),
+            [Column(*each) for each in derived.items()],
+            signs,
+        )
 
     def notes(self) -> list[Note]:
         notes = [note for column in self.columns for note in column.notes]

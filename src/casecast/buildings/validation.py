@@ -51,7 +51,7 @@ class Validation:
 
     @property
     def summary(self) -> dict[str, float]:
-        """`found` is the share of F and G, or without labels of the worst fifth, ranked in the worst fifth."""
+        """`found` is the share of F and G, or else of the worst fifth, ranked in the worst fifth."""
         frame, scores = self.frame, {}
         truth = frame["true_rating"]
         sought = (self.worse * truth).rank(pct=True) > 0.8
@@ -67,7 +67,8 @@ class Validation:
         if truth.notna().any():
             scores |= {
                 "rating_error": (frame["rating"] - truth).abs().median(),
-                "rating_coverage": truth.between(frame["rating_low"], frame["rating_high"]).sum() / truth.count(),
+                "rating_coverage": truth.between(frame["rating_low"], frame["rating_high"]).sum()
+                / truth.count(),
                 "rank_correlation": rank_correlation(frame["rating"].to_numpy(), truth.to_numpy()),
             }
         scores["found"] = ratio((sought & (frame["place"] <= 0.2)).sum(), sought.sum())
@@ -75,8 +76,10 @@ class Validation:
 
     @property
     def _distances(self) -> Floats:
-        estimated, true = (np.searchsorted(LETTERS, self.frame[name].to_numpy(str)) for name in ("label", "true_label"))
-        return np.abs(estimated - true).astype(float)
+        estimated, true = (
+            np.searchsorted(LETTERS, self.frame[name].to_numpy(str)) for name in ("label", "true_label")
+        )
+        return np.asarray(np.abs(estimated - true), float)
 
 
 def validate(register: Register, traits: Traits, settings: Settings) -> Validation:
@@ -91,7 +94,7 @@ def validate(register: Register, traits: Traits, settings: Settings) -> Validati
         parts.append(
             frame.loc[:, :"rating_high"].assign(
                 place=frame["priority"] / len(frame),
-                certificate=[register.name(row) for row in tested],
+                certificate=[register.name(row) for row in tested.tolist()],
                 true_label=LETTERS[register.grades[tested]] if register.label else None,
                 true_rating=register.ratings[tested],
             )

@@ -12,13 +12,15 @@ from casecast.cli.demo import demo
 from casecast.cli.forecast import forecast
 from casecast.cli.inspect import inspect
 from casecast.cli.options import with_option_groups
+from casecast.cli.plan import plan
+from casecast.cli.rate import rate
 from casecast.cli.terminal import say
 from casecast.errors import CasecastError
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for command in forecast, backtest, combine, inspect, demo:
+for command in forecast, backtest, combine, rate, plan, inspect, demo:
     app.command()(with_option_groups(command))
 
 
@@ -34,7 +36,7 @@ def _root(
         bool, typer.Option("--version", callback=_print_version, help="Show the version.")
     ] = False,
 ) -> None:
-    """Forecast load, air quality and temperature from the file you have."""
+    """Forecast load, air quality and temperature, and rate buildings, from the files you have."""
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -1,12 +1,11 @@
 """casecast combine."""
 
 import sys
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from casecast.cli.options import File, Json, Reading, Rows
+from casecast.cli.options import File, Json, Output, Reading, Rows
 from casecast.cli.terminal import print_table, say, say_notes
 from casecast.notes import figure
 from casecast.output import check_outputs
@@ -26,9 +25,7 @@ def combine(
     lag: Annotated[
         int, Option(metavar="N", help="Steps until an actual value is known: 24 for hourly day-ahead.")
     ] = 1,
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="Write the rows here, as CSV or Parquet.")
-    ] = None,
+    output: Output = None,
     as_json: Json = False,
 ) -> None:
     """Merge forecasts that you have, and test whether that helps."""

@@ -16,6 +16,9 @@ File = Annotated[
         help="CSV, Excel or Parquet, perhaps zipped; - for standard input.", metavar="FILE", readable=False
     ),
 ]
+Output = Annotated[
+    Path | None, Option("--output", "-o", metavar="FILE", help="Write the rows here, as CSV or Parquet.")
+]
 Report = Annotated[Path | None, Option(help="Write an HTML report here.", metavar="FILE")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 

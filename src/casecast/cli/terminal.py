@@ -22,7 +22,7 @@ def say(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
-def say_notes(notes: Iterable[Note]) -> None:
+def say_notes(notes: Iterable[Note], in_full: str = "--json") -> None:
     by_code: dict[str, list[Note]] = {}
     for note in notes:
         by_code.setdefault(note.code, []).append(note)
@@ -31,7 +31,7 @@ def say_notes(notes: Iterable[Note]) -> None:
         for note in shown:
             say(f"Note: {note}")
         if len(alike) > len(shown):
-            say(f"Note: and {len(alike) - len(shown)} more like that; --json lists them all.")
+            say(f"Note: and {len(alike) - len(shown)} more like that; {in_full} lists them all.")
 
 
 def print_table(

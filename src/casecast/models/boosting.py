@@ -27,7 +27,8 @@ class FoldTrees:
     TRANSIENT = ("_boosters",)
 
     def __init__(self, settings: dict[str, Any], categorical: list[int], monotone: list[int]) -> None:
-        self.settings, self.categorical = _SHARED | settings | {"monotone_constraints": monotone}, categorical
+        self.settings: dict[str, Any] = _SHARED | settings | {"monotone_constraints": monotone}
+        self.categorical = categorical
         self.texts: list[str] = []
         self.gains: Floats = np.zeros(len(monotone))
         self._boosters: list[lightgbm.Booster] | None = None
@@ -35,7 +36,7 @@ class FoldTrees:
     def grow(self, X: Floats, y: Floats, folds: Ints, threads: int, start: Floats | None = None) -> Floats:
         """Returns each row's estimate by the trees that did not learn it, less `start`."""
         leaf = int(np.clip(len(X) // 20, 1, self.settings["min_data_in_leaf"]))
-        settings = self.settings | {
+        settings: dict[str, Any] = self.settings | {
             "num_threads": threads,
             "min_data_in_leaf": leaf,
             "min_data_per_group": 2 * leaf,
@@ -62,4 +63,6 @@ class FoldTrees:
         """A column for each fold's trees."""
         if self._boosters is None:
             self._boosters = [lightgbm.Booster(model_str=text) for text in self.texts]
-        return np.column_stack([each.predict(X, raw_score=True, num_threads=threads) for each in self._boosters])
+        return np.column_stack(
+            [each.predict(X, raw_score=True, num_threads=threads) for each in self._boosters]
+        )

@@ -36,7 +36,8 @@ _CORRECTING = {
 }
 _LARGE = 50_000  # rows, past which fewer and larger steps lose nothing
 _CORRECTING_COLUMNS, _CORRECTING_ROWS = 30, 30_000
-_SURE = 8  # log-odds past which a row has nothing left to teach
+_DOUBT = 0.7  # the odds start weakened, which leaves the second trees room for a view of their own
+_SURE = 7  # log-odds past which a row has nothing left to teach
 
 
 class OrdinalClassifier(ClassifierMixin, BaseEstimator):
@@ -133,7 +134,7 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator):
         return (os.cpu_count() or 1) if self.n_jobs == -1 else self.n_jobs or 1
 
     def _odds(self, estimate: Floats) -> Floats:
-        return np.asarray(estimate[:, None] * self.boundaries_[:, 0] + self.boundaries_[:, 1])
+        return np.asarray(_DOUBT * (estimate[:, None] * self.boundaries_[:, 0] + self.boundaries_[:, 1]))
 
     def _stacked(self, X: Floats, rows: Ints, boundary: Ints) -> Floats:
         return np.column_stack([X[np.ix_(rows, self.columns_)], boundary])
@@ -146,7 +147,9 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator):
         if len(monotone) != width or set(monotone) - {-1, 0, 1}:
             raise CasecastError(f"monotone must hold -1, 0 or 1 for each of the {width} columns.")
         if any(place not in range(width) or monotone[place] for place in categorical):
-            raise CasecastError(f"categorical must list places below {width}, of columns that are not monotone.")
+            raise CasecastError(
+                f"categorical must list places below {width}, of columns that are not monotone."
+            )
         return [int(sign) for sign in monotone], [int(place) for place in categorical]
 
     def __sklearn_tags__(self) -> Any:

@@ -1,6 +1,7 @@
 """Reports: one HTML file each, which loads nothing from a network."""
 
 from casecast.report.backtest_page import write_backtest
+from casecast.report.building_pages import write_plan, write_rating
 from casecast.report.forecast_page import write_forecast
 
-__all__ = ["write_backtest", "write_forecast"]
+__all__ = ["write_backtest", "write_forecast", "write_plan", "write_rating"]

@@ -10,12 +10,12 @@ from casecast.forecast.wording import moment_name
 from casecast.output import PathLike
 from casecast.report import charts
 from casecast.report.charts import BLUE, INK, RED, SERIES_COLOURS, Figure
-from casecast.report.page import MOST_DRAWN, write_page
+from casecast.report.series_page import MOST_DRAWN, write_series_page
 
 
 def write_backtest(result: Backtest, path: PathLike) -> None:
     grid, doubts = result.task.grid, (OPTIMISTIC, ORIGINS_SKIPPED, SIMPLE_FORECAST)
-    write_page(
+    write_series_page(
         "backtest.html",
         path,
         result.readings,

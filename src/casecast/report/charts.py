@@ -11,6 +11,9 @@ from casecast.tables.grid import Grid
 Figure = dict[str, Any]
 INK, BLUE, ORANGE, RED = "#1c2733", "#1467b3", "#c85a00", "#b3261e"
 SERIES_COLOURS = ["#8a5fbf", "#2a9078", "#b58900", "#c2568c", "#6b7f94"]
+LABEL_COLOURS = dict(
+    zip("ABCDEFG", ["#00a651", "#50b848", "#bfd730", "#fff200", "#fdb913", "#f37021", "#ed1c24"], strict=True)
+)
 
 
 def local_times(grid: Grid, positions: Ints) -> list[str]:
@@ -49,13 +52,21 @@ def bars(name: str, x: list[Any], low: Floats, high: Floats, colour: str, width:
     return line(name, [each for each in x for _ in range(3)], y, colour, width) | ends
 
 
+def columns(name: str, x: list[Any], y: Floats, colours: str | list[str]) -> Figure:
+    return {"type": "bar", "name": _text(name), "x": x, "y": _numbers(y), "marker": {"color": colours}}
+
+
+def dots(name: str, x: list[Any], y: Floats, colour: str, size: float = 6) -> Figure:
+    return line(name, x, y, colour) | {"mode": "markers", "marker": {"size": size, "color": colour}}
+
+
 def chart(traces: list[Figure], y_title: str, x_title: str = "", height: int = 320, **y_axis: Any) -> Figure:
     axis = {"automargin": True, "gridcolor": "#e6eaee", "zerolinecolor": "#aab4be", "fixedrange": True}
     layout = {
         "height": height,
         "margin": {"l": 10, "r": 10, "t": 10, "b": 10},
         "font": {"family": "system-ui, sans-serif", "size": 12, "color": INK},
-        "xaxis": axis | {"title": {"text": x_title}},
+        "xaxis": axis | {"title": {"text": _text(x_title)}},
         "yaxis": axis
         | {"title": {"text": _text(y_title)}, "hoverformat": ",.5~r", "exponentformat": "none"}
         | y_axis,

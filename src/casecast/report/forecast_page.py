@@ -15,14 +15,14 @@ from casecast.forecast.result import Forecast
 from casecast.output import PathLike
 from casecast.report import charts
 from casecast.report.charts import BLUE, INK, ORANGE, RED, SERIES_COLOURS, Figure
-from casecast.report.page import MOST_DRAWN, write_page
+from casecast.report.series_page import MOST_DRAWN, write_series_page
 
 _DRAWN_PRECEDENTS = 3
 
 
 def write_forecast(forecast: Forecast, path: PathLike, threshold: float | None) -> None:
     named = forecast.readings.named
-    write_page(
+    write_series_page(
         "forecast.html",
         path,
         forecast.readings,

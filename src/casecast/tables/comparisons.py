@@ -1,7 +1,6 @@
 """Experts' comparisons of attributes in pairs, from a CSV or TOML file."""
 
 import re
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,8 @@ import pandas as pd
 
 from casecast.errors import CasecastError
 from casecast.output import PathLike
-from casecast.tables.files import open_table, read_bytes
+from casecast.tables.configuration import read_toml
+from casecast.tables.files import open_table
 from casecast.tables.table import cell_text, folded, match_name, mostly, sample_of
 
 Judgement = tuple[str, str, str, Any]  # expert, attribute, other attribute, how many times more it matters
@@ -72,14 +72,12 @@ def _from_table(path: PathLike) -> Iterator[Judgement]:
 
 def _from_toml(path: PathLike) -> Iterator[Judgement]:
     try:
-        document = tomllib.loads(read_bytes(path, Path(path).name).decode("utf-8-sig"))
+        document = read_toml(path)
         for expert, attributes in document.items():
             for first, others in attributes.items():
                 if isinstance(others, dict):
                     yield from ((expert, first, second, value) for second, value in others.items())
                 else:  # no level of experts
                     yield _ONLY_EXPERT, expert, first, others
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError, AttributeError) as error:
-        raise CasecastError(
-            f"{path} is not UTF-8 TOML of lines such as wind.temperature = 3 ({error}); correct it."
-        ) from error
+    except AttributeError as error:
+        raise CasecastError(f"{path} must hold lines such as wind.temperature = 3; correct it.") from error
