@@ -15,7 +15,7 @@ from casecast.output import replacing
 def arguments(description, needs_data=True):
     parser = argparse.ArgumentParser(description=description)
     if needs_data:
-        parser.add_argument("data", type=Path, help="the folder that holds series/")
+        parser.add_argument("data", type=Path, help="the folder that holds series/ and buildings/")
     parser.add_argument("--resume", type=Path, help="a file in which finished steps are kept and found again")
     return parser.parse_args()
 
@@ -36,6 +36,13 @@ def run_steps(steps, options):
 
 def series(options, name):
     return pd.read_csv(options.data / "series" / f"{name}.csv.gz", parse_dates=["time"])
+
+
+def register(options, name):
+    """Its training rows and its test rows, which share no building."""
+    path = options.data / "buildings" / f"{name}.csv.gz"
+    table = pd.read_csv(path, keep_default_na=False, na_values=[""], low_memory=False)
+    return (table[table["split"] == side].drop(columns=["group", "split"]) for side in ("train", "test"))
 
 
 def timed(work, *args, repeats=1):
