@@ -21,6 +21,7 @@ COVERAGE = 0.9
 _TAILS = np.linspace(0.1, 0.005, 20)
 _RARE_CLASS_FAVOUR = 0.15
 _FEWEST_GAPS = 20  # from which trees can learn what a missing value means
+_COARSE = 20  # distinct values
 _DONORS, _REFERENCE_ROWS, _BATCH = 5, 4000, 50_000
 
 
@@ -146,14 +147,13 @@ class Model:
 def groups(register: Register, traits: Traits) -> Ints:
     """The rows that may be one building. Lacking ids, those are the rows alike in every column.
 
-    A few coarse columns make strangers alike too, and then tell nothing.
+    Coarse columns alone make strangers alike too, and then tell nothing.
     """
     if register.buildings is not None:
         return register.buildings
-    if not register.id:
-        alike = pd.factorize(pd.util.hash_pandas_object(pd.DataFrame(traits.of_register()), index=False))[0]
-        if alike.max() > max(len(alike) / 5, 20):
-            return np.asarray(alike)
+    rows = pd.DataFrame(traits.of_register())
+    if not register.id and rows.drop(columns=traits.nominal).nunique().max() > _COARSE:
+        return np.asarray(pd.factorize(pd.util.hash_pandas_object(rows, index=False))[0])
     return np.arange(len(register))
 
 

@@ -112,7 +112,8 @@ def write_rows(frame: "pd.DataFrame", portfolio: "Portfolio", output: Path | Non
     """In the portfolio's order, after whatever identifies its buildings."""
     from casecast.tables.writing import as_csv, write_table
 
-    rows = portfolio.identifiers.join(frame.reset_index(drop=True).round(6), lsuffix=" (portfolio)")
+    identifiers = portfolio.identifiers.rename(columns={name: f"{name} (portfolio)" for name in frame})
+    rows = identifiers.join(frame.reset_index(drop=True).round(6))
     if output:
         write_table(rows, output, digits=10)
     else:

@@ -1,0 +1,140 @@
+from importlib.resources import files
+from itertools import combinations, product
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from casecast import CasecastError, Rater, plan
+
+EXAMPLE = files("casecast.buildings") / "measures.toml"
+WALLS = {"set": {"wall_u": 0.2}, "fixed_cost": 1000, "cost_per_m2": 100, "area": "wall_area", "lifetime": 40}
+ROOF = {"set": {"roof_u": 0.15}, "cost_per_m2": 60, "area": "roof_area", "lifetime": 10}
+PLENTY = 1e9
+
+
+def only(**measures):
+    return {"measures": measures}
+
+
+def test_savings_follow_the_physics_and_costs_the_file(rater, portfolio):
+    walls = WALLS | {"where": {"wall_u": {"above": 0.6}, "type": ["Detached", "terraced"]}}
+    rows = plan(rater, portfolio, only(walls=walls), PLENTY).frame
+    homes = portfolio.query("wall_u > 0.6 and type != 'semi-detached'")
+    assert rows.query("measures == 'walls'").index.equals(homes.index)
+    rows = rows.loc[homes.index]
+    assert rows["cost"].to_numpy() == pytest.approx(1000 + 100 * homes["wall_area"])
+    true = 62 * (homes["wall_u"] - 0.2) * homes["wall_area"] / (homes["boiler_efficiency"] / 100)
+    assert (rows["energy_saved"] / true).median() == pytest.approx(1, abs=0.1)
+    assert true.between(rows["energy_saved_low"], rows["energy_saved_high"]).mean() > 0.7
+    assert (rows["energy_saved_high"] / rows["energy_saved"]).median() < 1.3
+
+
+@pytest.mark.parametrize("budget", [0, 4000, 15_000, 30_000, 52_000])
+def test_a_small_plan_equals_brute_force(rater, portfolio, budget):
+    homes, measures = portfolio.query("wall_u > 1 and roof_u > 1").head(4), {"walls": WALLS, "roof": ROOF}
+    packages = [names for size in (1, 2) for names in combinations(measures, size)]
+    tables = [
+        plan(rater, homes, {"measures": {n: measures[n] for n in names}}, PLENTY).frame for names in packages
+    ]
+    choices = [
+        [(0, 0), *(tuple(t.loc[home, ["cost", "energy_saved"]]) for t in tables)] for home in homes.index
+    ]
+    totals = np.array(list(product(*choices))).sum(axis=1)
+    result = plan(rater, homes, only(**measures), budget)
+    assert result.cost <= budget
+    assert result.value == pytest.approx(totals[totals[:, 0] <= budget, 1].max())
+    assert result.frame["energy_saved"].sum() == pytest.approx(result.value)
+
+
+@pytest.mark.parametrize("goal", ["energy", "co2", "labels"])
+def test_the_example_beats_the_simple_rules(rater, portfolio, goal):
+    result = plan(rater, portfolio, EXAMPLE, 150_000, goal=goal)
+    assert 140_000 < result.cost <= 150_000
+    assert result.by_measure["cost"].sum() == pytest.approx(result.cost)
+    assert result.value > 1.2 * max(result.rivals["worst first"], result.rivals["oldest first"])
+    assert 0 <= result.gap < 0.01
+    assert not result.frame["measures"].str.contains("wall_insulation.*cavity|double.*triple").any()
+
+
+def test_lifted_buildings_really_leave_f_and_g(rater, portfolio, truth):
+    rows = plan(rater, truth, only(walls=WALLS), 200_000, goal="labels").frame.query("measures != ''")
+    homes = truth.loc[rows.index]
+    assert (homes["label"] >= "F").all()
+    saved = 62 * (homes["wall_u"] - 0.2) * homes["wall_area"] / homes["boiler_efficiency"] * 100
+    left = homes["kwh_m2"] - saved / homes["total_floor_area"] <= 380
+    assert rows["chance_lifted"].sum() == pytest.approx(left.sum(), abs=2)
+
+
+def test_the_share_is_applied_to_the_certified_rating(rater, certificates):
+    homes = certificates.query("wall_u > 1").head(5)
+    bare = homes.drop(columns=["label", "kwh_m2"])
+    by_row, by_id, unknown = (
+        plan(rater, table, only(walls=WALLS), PLENTY).frame
+        for table in (homes.assign(id="x"), bare, bare.assign(id="x"))
+    )
+    pd.testing.assert_frame_equal(by_row, by_id)
+    assert by_id["certified"].all() and not unknown["certified"].any()
+    expected = unknown["share_saved"] * homes["kwh_m2"] * homes["total_floor_area"]
+    assert by_id["energy_saved"].to_numpy() == pytest.approx(expected)
+
+
+def test_emissions_follow_the_fuel(rater, portfolio):
+    emissions = {"column": "fuel", "factors": {"Gas": 0.2, "oil": 0.3}}
+    rows = plan(rater, portfolio, only(walls=WALLS) | {"emissions": emissions}, 1e5, goal="co2").frame
+    assert rows["co2_saved"].to_numpy() == pytest.approx(
+        rows["energy_saved"] * portfolio["fuel"].map({"gas": 0.2, "oil": 0.3})
+    )
+    switch = only(to_gas={"set": {"fuel": "gas"}, "fixed_cost": 1}) | {"emissions": emissions}
+    rows = plan(rater, portfolio, switch, PLENTY, goal="co2").frame.query("measures != ''")
+    assert rows.index.equals(portfolio.query("fuel == 'oil'").index)
+    area = portfolio.loc[rows.index, "total_floor_area"]
+    assert rows["co2_saved"].to_numpy() == pytest.approx(
+        area * (0.3 * rows["rating_before"] - 0.2 * rows["rating_after"])
+    )
+
+
+def test_lifetimes_and_exclusions(rater, portfolio):
+    measures = only(walls=WALLS, roof=ROOF | {"excludes": "walls"})
+    yearly, lifelong = (plan(rater, portfolio, measures, 2e5, lifetime=each) for each in (False, True))
+    assert set(yearly.frame["measures"]) <= {"", "walls", "roof"}
+    assert lifelong.by_measure["chosen"][0] > yearly.by_measure["chosen"][0]
+    assert lifelong.value == pytest.approx(
+        (lifelong.frame["energy_saved"] * lifelong.frame["lifetime"]).sum()
+    )
+
+
+@pytest.mark.parametrize(
+    ("measures", "settings", "message"),
+    [
+        (only(m=WALLS | {"set": {"wal_u": 1}}), {}, "measure 'm'.*no column 'wal_u'; did you mean 'wall_u'"),
+        (only(m=WALLS | {"where": {"county": "x"}}), {}, "no column 'county'"),
+        (only(m=WALLS | {"set": {"door_u": 1}}), {}, "--role door_u=COLUMN"),
+        (only(m=WALLS | {"set": {"fuel": "peat"}}), {}, "choose from 'gas', 'oil'"),
+        (only(m=WALLS | {"set": {"efficiency": 0.9}}), {}, "check the unit"),
+        (only(m=WALLS | {"cost": 3}), {}, "measures.m.cost, there is no such setting"),
+        (only(m=WALLS | {"fixed_cost": -3}), {}, "measures.m.fixed_cost"),
+        (only(m={"set": {"wall_u": 0.2}}), {}, "give a fixed_cost"),
+        (only(m=WALLS | {"excludes": ["n"]}), {}, "'n', which is no measure"),
+        (only(m=WALLS), {"goal": "co2"}, "emission factors"),
+        (only(m=WALLS), {"budget": float("nan")}, "budget"),
+        (only(m=WALLS) | {"emissions": {"column": "fuel", "factors": {"gas": 1}}}, {}, "no factor for 'oil'"),
+    ],
+)
+def test_bad_measures(rater, portfolio, measures, settings, message):
+    with pytest.raises(CasecastError, match=message):
+        plan(rater, portfolio, measures, **{"budget": 1e4} | settings)
+
+
+def test_irish_wall_insulation_is_within_twice_the_physics(real_data):
+    table = pd.read_csv(real_data / "buildings" / "ie_ber.csv.gz", low_memory=False)
+    features = [
+        *table.loc[:, "GroundFloorArea(sq m)":"NoStoreys"],
+        "HSMainSystemEfficiency",
+        "FirstWallUValue",
+    ]
+    rater = Rater("EnergyRating", "BerRating", features).fit(table.query("split == 'train'"))
+    homes = table.query("split == 'test' and UValueWall > 0.6")
+    saved = plan(rater, homes, only(walls=WALLS), PLENTY).frame["energy_saved"]
+    physics = (homes["UValueWall"] - 0.2) * homes["WallArea"] * 50.4 / homes["HSMainSystemEfficiency"] * 100
+    assert 0.5 < (saved / physics).median() < 2

@@ -1,0 +1,266 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import confusion_matrix, f1_score
+
+import casecast
+from casecast import CasecastError, Rater
+from casecast.buildings.physics import derive
+from casecast.simulation import simulated_homes
+
+CHANCES = [f"p_{letter}" for letter in "ABCDEFG"]
+
+
+def codes(rated):
+    return {note.code for note in rated.notes}
+
+
+def test_estimates_and_ranges_hold_on_new_buildings(rater, portfolio, truth):
+    rated = rater.rate(portfolio)
+    frame = rated.frame
+    assert frame.index.equals(portfolio.index)
+    assert frame[CHANCES].sum(axis=1).to_numpy() == pytest.approx(1)
+    assert (frame["label"] == truth["label"]).mean() > 0.72
+    assert truth["label"].between(frame["label_best"], frame["label_worst"]).mean() >= 0.88
+    assert 0.85 < truth["kwh_m2"].between(frame["rating_low"], frame["rating_high"]).mean() < 0.96
+    assert rated.stock.to_numpy() == pytest.approx(truth["label"].value_counts().sort_index(), abs=14)
+    assert rated.importance.index[0].startswith("heat loss per m²")
+
+
+def test_the_ranking(rater, portfolio, truth):
+    frame = rater.rate(portfolio).frame.sort_values("priority")
+    assert list(frame["priority"]) == list(range(1, 401))
+    assert frame["chance_f_or_g"].head(60).is_monotonic_decreasing
+    assert (frame["in_worst_16"].sum(), frame["in_worst_26"].sum()) == (64, 104)
+    assert frame.loc[truth["label"] >= "F", "in_worst_16"].mean() > 0.95
+    excess = (truth["kwh_m2"] - np.median(rater.register.ratings)).clip(0) * truth["total_floor_area"]
+    assert frame["excess_energy"].sum() == pytest.approx(excess.sum(), rel=0.08)
+    assert frame["excess_energy"].idxmax() == frame["priority_by_energy"].idxmin()
+    assert frame.nlargest(10, "visit_value")["priority"].between(45, 130).all()
+
+
+@pytest.mark.parametrize("column", ["wall_u", "roof_u", "window_u"])
+def test_insulating_never_worsens_an_estimate_even_with_gaps(rater, portfolio, column):
+    holed = portfolio.assign(year_built=portfolio["year_built"].mask(portfolio.index % 3 == 0))
+    before, after = (rater.rate(holed.assign(**{column: holed[column] * f})).frame for f in (1, 0.8))
+    assert (after[CHANCES].cumsum(axis=1) >= before[CHANCES].cumsum(axis=1) - 1e-12).all(axis=None)
+    assert (after["label"] <= before["label"]).all()
+    assert (after["rating"] <= before["rating"] + 1e-9).all()
+    assert after["rating"].mean() < before["rating"].mean()
+
+
+def test_ordered_words_are_monotone_too(certificates, portfolio):
+    def worded(table):
+        walls = pd.cut(table["wall_u"], [0, 0.4, 1.2, 9], labels=["Full", "Partial", "None"])
+        return table.drop(columns="wall_u").assign(walls=walls.astype(str))
+
+    rater = Rater("label", roles={"ordered": {"walls": ["none", "partial", "full"]}}).fit(
+        worded(certificates)
+    )
+    bare, full = (rater.rate(worded(portfolio).assign(walls=word)).frame for word in ("None", "FULL"))
+    assert (full["chance_f_or_g"] <= bare["chance_f_or_g"] + 1e-12).all()
+    assert (full["label"] < bare["label"]).mean() > 0.5
+
+
+def test_a_gap_that_the_register_never_has_is_not_read_as_zero(rater, portfolio):
+    few = portfolio[portfolio["wall_u"] > 1.6].head(15)
+    known, unknown, zero = (rater.rate(few.assign(wall_u=u)).frame for u in (few["wall_u"], np.nan, 0))
+    assert (unknown["rating"] - known["rating"]).abs().mean() < (
+        zero["rating"] - known["rating"]
+    ).abs().mean() / 2
+
+
+def test_a_zero_area_is_missing(rater, portfolio):
+    zero, blank = (rater.rate(portfolio.head(9).assign(total_floor_area=area)) for area in (0, np.nan))
+    pd.testing.assert_frame_equal(zero.frame, blank.frame)
+    assert "impossible_values" in codes(zero)
+
+
+def test_unusual_buildings_are_flagged(rater, portfolio):
+    odd = portfolio.head(30).copy()
+    odd.loc[1000, "wall_u"], odd.loc[999, "type"] = 9, "castle"
+    rated = rater.rate(odd)
+    assert list(rated.frame["unusual"].head(2)) == ["wall_u out of range", "new value of type"]
+    assert (rated.frame["unusual"].tail(28) == "").mean() > 0.9
+    in_feet = rater.rate(portfolio.assign(total_floor_area=portfolio["total_floor_area"] * 10.76))
+    assert "shifted_column" in codes(in_feet)
+
+
+def test_explanations(rater, certificates):
+    home = certificates.query("wall_u > 2.2 and roof_u < 0.3").head(1)
+    why = rater.explain(home.drop(columns=["label", "kwh_m2"]), count=3)
+    assert list(why.similar.index) == list(why.drivers.index) == [home.index[0]] * 3
+    nearest = why.similar.iloc[0]
+    assert (nearest["certificate"], nearest["rating"]) == tuple(home[["id", "kwh_m2"]].iloc[0])
+    assert nearest["similarity"] == pytest.approx(1, abs=1e-5)
+    first = why.drivers.iloc[0]
+    assert first["column"] == "wall_u" and first["classes"] > 0.5 and first["rating_effect"] > 40
+
+
+def test_only_shared_columns_are_used_and_never_ids_or_addresses(certificates, portfolio):
+    def labelled(table):
+        return table.assign(
+            Address="1 Main St", ref_no=range(len(table)), lodged="2020-03-01", postcode=table["type"]
+        )
+
+    rater = Rater().fit(labelled(certificates))
+    rated = rater.rate(
+        labelled(portfolio)[["id", "Address", "ref_no", "lodged", "postcode", "year_built", "type"]]
+    )
+    assert list(rated.importance.index) == ["year_built", "type"]
+    assert {"label_found", "columns_barred"} <= codes(rated)
+    assert rated.frame["rating"].isna().all()
+
+
+@pytest.mark.parametrize(
+    ("leak", "words"),
+    [
+        (lambda t: t["kwh_m2"] * 0.2, "rank correlation 1.00"),
+        (lambda t: t["kwh_m2"] * t["total_floor_area"], "divided by"),
+        (lambda t: t["label"].map(dict(zip("ABCDEFG", "qwertyu", strict=True))), "follows from it"),
+        (lambda t: np.where(t["label"] >= "F", "yes", "no"), "follows from it"),
+    ],
+)
+def test_a_column_that_gives_the_label_away_stops_the_run(certificates, truth, leak, words):
+    register, homes = (table.assign(extra=leak(table)) for table in (certificates.head(600), truth))
+    with pytest.raises(CasecastError, match=f"'extra' .{words}"):
+        Rater("label", "kwh_m2").fit(register).rate(homes)
+    assert "extra" not in Rater("label", "kwh_m2").fit(register).rate(truth).importance
+    assert "extra" in Rater("label", "kwh_m2", trust=["extra"]).fit(register).rate(homes).importance
+
+
+def test_grades_fold_and_points_may_fall_as_labels_worsen(certificates, portfolio, truth):
+    graded = certificates["label"].map(
+        {"A": "a++", "B": "B2", "C": " C1", "D": "D", "E": "E+", "F": "f", "G": "G"}
+    )
+    register = certificates.assign(label=graded, sap=100 - certificates["kwh_m2"] / 7)
+    frame = Rater("label", "sap").fit(register).rate(portfolio).frame
+    assert (frame["label"] == truth["label"]).mean() > 0.7
+    assert (frame["rating"] - (100 - truth["kwh_m2"] / 7)).abs().median() < 2.5
+    assert (frame["rating_low"] < frame["rating_high"]).all()
+    assert frame["excess_energy"].isna().all()
+
+
+def test_absent_and_rare_classes(certificates, portfolio):
+    register = pd.concat(
+        [certificates.query("label in ['B', 'D']").head(60), certificates.query("label == 'G'").head(1)]
+    )
+    rated = Rater("label").fit(register).rate(portfolio)
+    assert set(rated.frame["label"]) | set(rated.frame["label_best"]) <= set("BDG")
+    assert (rated.frame[["p_A", "p_C", "p_E", "p_F"]] == 0).all(axis=None)
+    assert {"absent_classes", "rare_classes"} <= codes(rated)
+    assert rated.validation.summary["buildings"] == 61
+
+
+def test_the_latest_certificate_counts(certificates, portfolio):
+    new = certificates.head(300).assign(lodgement_date="02/01/2021")
+    old = new.assign(lodgement_date="25/12/2020", label="G", kwh_m2=600)
+    both, alone = (
+        Rater("label", "kwh_m2", id="id").fit(table).rate(portfolio) for table in (pd.concat([new, old]), new)
+    )
+    pd.testing.assert_frame_equal(both.frame, alone.frame)
+
+
+@pytest.mark.parametrize("id", ["building_id", None])
+def test_repeats_do_not_flatter_the_validation(id):
+    random = np.random.default_rng(0)
+    noise = pd.DataFrame(random.random((150, 3)), columns=list("xyz")).assign(
+        label=random.choice(list("BCDE"), 150)
+    )
+    register = pd.concat([noise.assign(building_id=range(7000, 7150))] * 6)
+    if id:
+        register["x"] += random.normal(0, 1e-4, len(register))
+    else:
+        del register["building_id"]
+    assert Rater("label").fit(register).rate(noise).validation.summary["accuracy"] < 0.4
+
+
+def test_validation_scores_agree_with_scikit_learn(certificates, portfolio):
+    validation = Rater("label", "kwh_m2").fit(certificates.head(400)).rate(portfolio).validation
+    true, label = validation.frame["true_label"], validation.frame["label"]
+    assert (validation.confusion.to_numpy() == confusion_matrix(true, label)).all()
+    assert validation.f1.to_numpy() == pytest.approx(f1_score(true, label, average=None))
+    distances = (true.map(ord) - label.map(ord)).abs()
+    assert validation.summary["distance"] == pytest.approx(distances.mean())
+    assert distances[validation.misses.index[0]] == distances.max()
+
+
+def test_without_labels_the_rating_alone_ranks(certificates, portfolio, truth):
+    rated = Rater(rating="kwh_m2").fit(certificates.drop(columns="label")).rate(portfolio)
+    frame = rated.frame.sort_values("priority")
+    assert frame[["label", *CHANCES]].isna().all(axis=None)
+    assert frame["rating"].is_monotonic_decreasing
+    assert frame["rating"].corr(truth["kwh_m2"]) > 0.95
+
+
+def test_a_saved_rater_rates_the_same(rater, portfolio, tmp_path):
+    holed = portfolio.assign(storeys=portfolio["storeys"].mask(portfolio.index % 2 == 0))
+    before = rater.rate(holed).frame
+    rater.save(tmp_path / "m.casecast")
+    pd.testing.assert_frame_equal(
+        casecast.load(tmp_path / "m.casecast").rate(holed).frame, before, check_exact=True
+    )
+
+
+def test_the_papers_protocol(portfolio, truth, tmp_path, monkeypatch):
+    from casecast.buildings import candidates, protocol
+
+    assert len(candidates.CANDIDATES) == 23
+    for slow in "HistGradientBoosting", "GradientBoosting", "RandomForest", "ExtraTrees":
+        monkeypatch.delitem(candidates.CANDIDATES, slow)
+    monkeypatch.setattr(protocol, "SEARCHES", 2)
+    monkeypatch.setattr(protocol, "find_spec", lambda name: None)
+    rater = Rater("label", protocol="paper").fit(simulated_homes(900))
+    rated = rater.rate(portfolio)
+    assert rated.screening["classifier"].iloc[-1] == "Dummy"
+    assert (rated.screening["stage"] == "tuned").sum() == 2
+    assert (rated.frame["label"].clip("B") == truth["label"].clip("B")).mean() > 0.55
+    assert {"paper_protocol", "no_catboost"} <= codes(rated)
+    rater.save(tmp_path / "m.casecast")
+    pd.testing.assert_frame_equal(casecast.load(tmp_path / "m.casecast").rate(portfolio).frame, rated.frame)
+
+
+def test_derived_quantities_by_hand():
+    given = {"storeys": 3, "footprint": 100, "perimeter": 40, "storey_height": 3, "wall_u": 1, "roof_u": 0.5}
+    derived = derive({role: np.array([value], float) for role, value in given.items()})
+    assert derived["reference area"] == 300
+    assert derived["envelope factor"] == pytest.approx((40 * 3 * 3 + 2 * 100) / 300)
+    assert derived["heat loss per m²"] == pytest.approx((360 + 50) / 300)
+
+
+@pytest.mark.parametrize(
+    ("change", "settings", "message"),
+    [
+        (lambda t: t.assign(label=t["label"].mask(t.index == 4, "Z9")), {}, "'Z9' in row 5"),
+        (lambda t: t.head(12), {}, "12 usable certificates; give at least 30"),
+        (lambda t: t.assign(label="C"), {}, "Every certificate has the label C"),
+        (lambda t: t[["label"]].assign(other=t["wall_u"]), {}, "shares no usable column"),
+        (lambda t: t, {"label": "lable"}, "did you mean 'label'"),
+        (lambda t: t, {"rating": "storeys"}, "hardly follows the labels"),
+        (lambda t: t, {"roles": {"area": "type"}}, "'type' holds text"),
+        (lambda t: t, {"roles": {"aera": "type"}}, "not a choice"),
+        (lambda t: t.assign(second=t["label"]), {"label": None}, "choose one with --label"),
+        (
+            lambda t: t.drop(columns="label").assign(score=t["kwh_m2"]),
+            {"label": None, "rating": "score"},
+            "--better",
+        ),
+        (lambda t: t.assign(size=t["wall_area"]), {"features": ["size"]}, "portfolio lacks 'size'"),
+    ],
+)
+def test_bad_input(certificates, portfolio, change, settings, message):
+    with pytest.raises(CasecastError, match=message):
+        Rater(**{"label": "label"} | settings).fit(change(certificates.head(200))).rate(portfolio)
+
+
+def test_real_registers(real_data):
+    table = pd.read_csv(real_data / "buildings" / "fr_national.csv.gz")
+    with pytest.raises(CasecastError, match=r"'conso_5_usages_ep' \(divided by"):
+        Rater("etiquette_dpe", features=["surface_habitable_logement", "conso_5_usages_ep"]).fit(table)
+    table = pd.read_csv(real_data / "buildings" / "us_seattle.csv.gz")
+    rater = Rater(
+        rating="SiteEUI(kBtu/sf)", features=["PrimaryPropertyType", "YearBuilt", "PropertyGFATotal"]
+    )
+    test = table.query("split == 'test'")
+    frame = rater.fit(table.query("split == 'train'")).rate(test).frame
+    assert frame["priority"].corr(test["SiteEUI(kBtu/sf)"], "spearman") < -0.55
