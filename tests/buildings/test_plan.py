@@ -138,3 +138,58 @@ def test_irish_wall_insulation_is_within_twice_the_physics(real_data):
     saved = plan(rater, homes, only(walls=WALLS), PLENTY).frame["energy_saved"]
     physics = (homes["UValueWall"] - 0.2) * homes["WallArea"] * 50.4 / homes["HSMainSystemEfficiency"] * 100
     assert 0.5 < (saved / physics).median() < 2
+
+
+@pytest.mark.parametrize("goal", ["energy", "labels"])
+def test_money_is_not_spent_on_noise(rater, portfolio, goal):
+    rows = plan(rater, portfolio, only(walls=WALLS), PLENTY, goal=goal).frame.query("measures != ''")
+    assert rows["share_saved"].min() >= 0.01
+    assert goal == "energy" or rows["rating_before"].min() > 300
+
+
+def test_units_do_not_change_the_saving(certificates, portfolio, rater):
+    def in_feet(table):
+        areas = table.filter(like="area")
+        return table.drop(columns=areas.columns).join((areas * 10.7639).add_suffix("_sqft"))
+
+    totals = certificates.assign(kwh=certificates["kwh_m2"] * certificates["total_floor_area"])
+    expected = plan(rater, portfolio, only(walls=WALLS), 2e5).value
+    feet = plan(
+        Rater("label", "kwh_m2").fit(in_feet(certificates)), in_feet(portfolio), only(walls=WALLS), 2e5
+    )
+    whole = plan(Rater(rating="kwh").fit(totals.drop(columns="label")), portfolio, only(walls=WALLS), 2e5)
+    assert feet.value == pytest.approx(expected, rel=0.05)
+    assert whole.value == pytest.approx(expected, rel=0.25)
+
+
+def test_a_switch_of_fuel_works_for_codes_and_for_fuels_that_the_register_lacks(
+    certificates, portfolio, rater
+):
+    emissions = {"column": "fuel", "factors": {"1": 0.2, "2": 0.4, "gas": 0.2, "coal": 0.4}}
+    register, homes = (t.assign(fuel=t["fuel"].map({"gas": 1, "oil": 2})) for t in (certificates, portfolio))
+    cases = [
+        (Rater("label", "kwh_m2").fit(register), homes, 1),
+        (rater, portfolio.replace("oil", "coal"), "gas"),
+    ]
+    for fitted, table, fuel in cases:
+        measures = only(switch={"set": {"fuel": fuel}, "fixed_cost": 1}) | {"emissions": emissions}
+        rows = plan(fitted, table, measures, PLENTY, goal="co2").frame
+        use = (rows["rating_before"] * portfolio["total_floor_area"])[portfolio["fuel"] == "oil"]
+        assert rows["co2_saved"].sum() == pytest.approx(0.2 * use.sum(), rel=0.03)
+
+
+def test_what_is_withheld_or_doubtful_is_said(rater, truth):
+    homes = truth.head(60).assign(wall_u=truth["wall_u"].where(truth.index % 2 == 0))
+    homes.loc[1000, "kwh_m2"] = 88_888
+    measures = only(
+        walls=WALLS | {"where": {"type": ["detached", "semi detached"], "label": ["F1", "G", "e"]}},
+        boiler={"set": {"efficiency": 78}, "fixed_cost": 1},
+        pump={"set": {"efficiency": 300}, "fixed_cost": 1e12},
+    )
+    result = plan(rater, homes, measures, PLENTY)
+    assert {"measure_withheld", "no_such_value", "wild_rating", "few_examples"} <= {
+        note.code for note in result.notes
+    }
+    assert result.frame["rating_before"].max() < 1000
+    assert set(homes["boiler_efficiency"][result.frame["measures"].str.contains("boiler")]) == {65}
+    assert set(homes["label"][result.frame["measures"].str.contains("walls")]) <= set("EFG")

@@ -68,7 +68,7 @@ class ColumnReader:
         """A register's column, as numbers if it holds them."""
         values = None
         if not as_text and self.cells[name].dtype.kind != "b":
-            values = self._numbers.read(name, keep_codes=True)
+            values = self._measurements(name, keep_codes=True)
         if values is not None:
             return Column(name, self._possible(name, values), notes=self.taken_notes())
         if doubts := [note.message for note in self.taken_notes() if note.code == "ambiguous_numbers"]:
@@ -90,7 +90,7 @@ class ColumnReader:
         return self._possible(name, self.numbers(name, exact=False)), np.zeros(len(self.cells), bool)
 
     def numbers(self, name: str, exact: bool = True) -> Floats:
-        values = None if exact else self._numbers.read(name)
+        values = None if exact else self._measurements(name)
         if values is None:
             self._notes[:] = [note for note in self._notes if note.code != "ambiguous_numbers"]
             values = self._numbers.read(name, required=True)
@@ -99,6 +99,22 @@ class ColumnReader:
     def taken_notes(self) -> list[Note]:
         notes, self._notes[:] = list(self._notes), []
         return notes
+
+    def _measurements(self, name: str, keep_codes: bool = False) -> Floats | None:
+        """Where the header says that a column measures something, words among its numbers are gaps."""
+        cells = self.cells[name]
+        if says(name, headers.YEAR_BUILT) and cells.dtype.kind not in "biuf":
+            codes, texts = encode(cells)
+            years = np.array([*map(_year, texts), np.nan])[codes]
+            if 2 * np.isfinite(years).sum() > (codes >= 0).sum():
+                return np.asarray(years)
+        values = self._numbers.read(name, keep_codes=keep_codes)
+        if values is None and (is_area(name) or says(name, f"{headers.U_VALUE}|{headers.EFFICIENCY}")):
+            codes, texts = encode(cells)
+            doubted = any(note.code == "ambiguous_numbers" for note in self._notes)
+            if not doubted and sum(text[0].isdigit() for text in texts) > max(len(texts) / 2, 4):
+                return self._numbers.read(name, required=True)
+        return values
 
     def _possible(self, name: str, values: Floats) -> Floats:
         if is_area(name):
@@ -123,7 +139,16 @@ def as_table(source: Any) -> Table:
 
 def level_key(text: object) -> str:
     """Letter case, padding, and what spreadsheets do to numbers make no new level."""
-    return re.sub(r"^0*(\d+)(\.0+)?$", r"\1", folded(text))
+    return re.sub(r"^0*(\d+)(\.0+)?$", r"\1", folded(text).removesuffix(".") or ".")
+
+
+def _year(text: str) -> float:
+    """A band such as 1930-1949 stands for its middle, and "before 1900" for a little earlier."""
+    years = [
+        int(year) for year in re.findall(r"(?<![\d.])(?:1\d|20)\d\d(?!\d)|(?<=\d\.)(?:1\d|20)\d\d$", text)
+    ]
+    earlier = 10 * says(text, r"\b(pre|before|avant|vor|voor)|<")
+    return float(np.mean(years)) - earlier if years else np.nan
 
 
 def _coded(column: Column, codes: Any, texts: list[str]) -> tuple[Floats, Bools]:

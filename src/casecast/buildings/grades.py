@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from casecast.arrays import Ints
+from casecast.buildings.headers import OTHER_LABEL, says
 from casecast.errors import CasecastError
 from casecast.notes import quoted
 from casecast.tables.missing import MISSING_WORDS
@@ -32,8 +33,9 @@ def read_grades(column: pd.Series) -> Ints:
 
 
 def label_column(cells: pd.DataFrame) -> str | None:
-    """The one column that holds labels."""
+    """The one column that holds energy labels. Tax bands and labels for emissions have letters too."""
     found = [name for name, column in cells.items() if column.dtype.kind in "OU" and _holds_grades(column)]
+    found = [name for name in found if not says(name, OTHER_LABEL)]
     if len(found) > 1:
         raise CasecastError(f"{quoted(found)} all hold labels; choose one with --label.")
     return found[0] if found else None

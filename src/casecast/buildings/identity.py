@@ -11,7 +11,7 @@ from casecast.errors import CasecastError
 from casecast.notes import Note, counted
 from casecast.tables.missing import MISSING_WORDS
 from casecast.tables.stamps import read_stamps
-from casecast.tables.table import as_text, encode, find_name, matches
+from casecast.tables.table import as_text, encode, folded, matches
 from casecast.tables.time_columns import tells_time
 
 _MOST_KINDS = 50  # a column of more values than this tells buildings apart; it does not sort them into kinds
@@ -20,29 +20,30 @@ _MOST_KINDS = 50  # a column of more values than this tells buildings apart; it 
 def identifies(column: pd.Series) -> bool:
     """Whether a column is an id, a name or an address. A wall type's id has few values, and is not."""
     name, cells = str(column.name), column.iloc[:5000].dropna()
-    if says(name, headers.ADDRESS):
+    if says(name, f"{headers.ADDRESS}|{headers.HOUSE_NUMBER}"):
         return True
-    if len(cells) == 0 or is_area(name) or column.dtype.kind in "bM":
+    if len(cells) == 0 or column.dtype.kind in "bM" or is_area(name) or says(name, headers.YEAR_BUILT):
         return False
     distinct = cells.nunique()
-    if says(name, headers.IDENTIFIER) and distinct > min(_MOST_KINDS, len(cells) / 2):
-        return True
-    if distinct < max(0.9 * len(cells), 2):
-        return False
-    numbers = pd.to_numeric(cells, errors="coerce")
-    if numbers.notna().all():
-        counts_rows = len(cells) > 20 and (np.diff(numbers) == 1).mean() > 0.9
-        return bool(counts_rows or (says(name, headers.NUMBERED) and (numbers % 1 == 0).all()))
-    return bool(matches(as_text(cells), r"^[^\d]*\p{L}").mean() > 0.5 and len(cells) > 20)
+    many, unique = distinct > max(_MOST_KINDS, len(cells) / 10), distinct > max(0.9 * len(cells), 20)
+    named = says(name, headers.IDENTIFIER) and distinct > min(_MOST_KINDS, len(cells) / 2)
+    named |= says(name, headers.NUMBERED) and (many or distinct == len(cells))
+    texts = as_text(cells)
+    numbers = pd.to_numeric(texts.to_numpy(zero_copy_only=False), errors="coerce").astype(float)
+    if len(numbers := numbers[np.isfinite(numbers)]) > 0.9 * len(cells):
+        counts_rows = unique and (np.diff(numbers) == 1).mean() > 0.9
+        serials = many and numbers.min() >= 1e5 and numbers.max() < 10 * numbers.min()
+        return bool((numbers % 1 == 0).all() and (named or counts_rows or serials))
+    measured = matches(texts.unique(), r"^[-+€$£]?\d[\d\s.,']*(\p{L}+[2²]?|%)?$").mean() > 0.5
+    dated = tells_time(column)
+    return bool(named or (not measured and not dated and (unique or (many and distinct > 2 * _MOST_KINDS))))
 
 
 def dates_certificate(column: pd.Series) -> bool:
     name = str(column.name)
     if says(name, headers.YEAR_BUILT):
         return False
-    return says(name, rf"\b({headers.CERTIFICATE_DATE})") or (
-        column.dtype.kind in "OUM" and tells_time(column)
-    )
+    return says(name, headers.CERTIFICATE_DATE) or (column.dtype.kind in "OUM" and tells_time(column))
 
 
 def id_keys(column: pd.Series) -> list[str]:
@@ -63,11 +64,10 @@ def latest(cells: pd.DataFrame, id: str, date: str | None, order: str | None) ->
     buildings = pd.Series(building_numbers(cells[id]))
     if not buildings.duplicated().any():
         return np.ones(len(cells), bool), []
-    dated = [
-        name for name in cells if dates_certificate(cells[name]) and not says(name, headers.NOT_OF_ISSUE)
-    ]
-    date = (
-        find_name(date, cells.columns) if date else max(dated, key=lambda n: cells[n].count(), default=None)
+    dated = [name for name in cells if dates_certificate(cells[name]) or folded(name) == "year"]
+    dated = [name for name in dated if not says(name, headers.NOT_OF_ISSUE)]
+    date = date or max(
+        dated, key=lambda name: (says(name, headers.OF_ISSUE), cells[name].count()), default=None
     )
     when = np.zeros(len(cells)) if date is None else _moments(cells[date], order)
     kept = ~buildings.iloc[np.argsort(when, kind="stable")].duplicated(keep="last").sort_index().to_numpy()
@@ -83,16 +83,15 @@ def latest(cells: pd.DataFrame, id: str, date: str | None, order: str | None) ->
 def likely_buildings(cells: pd.DataFrame, identifiers: list[str]) -> tuple[Ints | None, list[Note]]:
     """With no id named, rows that share a building's id or an address still share a side of every split."""
     for name in sorted(identifiers, key=lambda name: not says(name, headers.BUILDING_IDENTIFIER)):
-        if says(name, rf"{headers.BUILDING_IDENTIFIER}|add?resse?|anschrift|\bid\b"):
-            buildings = building_numbers(cells[name])
-            distinct = len(np.unique(buildings))
-            if max(len(cells) / 10, 10) <= distinct < len(cells):
-                message = (
-                    f"{counted(len(cells) - distinct, 'row')} repeat an earlier {name!r}, and stay on its "
-                    "side of "
-                    f"every split; to keep only the latest, give --id {name!r}."
-                )
-                return buildings, [Note("repeated_buildings", len(cells) - distinct, message)]
+        buildings = building_numbers(cells[name])
+        distinct = len(np.unique(buildings))
+        if max(len(cells) / 10, 10) <= distinct < len(cells) and not says(name, headers.HOUSE_NUMBER):
+            message = (
+                f"{counted(len(cells) - distinct, 'row')} repeat an earlier {name!r}, and stay on its side "
+                "of "
+                "every split; if it names the building, --id keeps only the latest."
+            )
+            return buildings, [Note("repeated_buildings", len(cells) - distinct, message)]
     return None, []
 
 

@@ -24,14 +24,11 @@ def stop_on_leaks(register: Register, traits: Traits, trusted: Collection[str]) 
     def closeness(values: Floats) -> float:
         return max(abs(rank_correlation(values, answer)) for answer in (grades, register.ratings[rows]))
 
-    sizes = [place for place, each in enumerate(traits.columns) if is_area(each.name) and not each.levels]
-    sizes.sort(key=lambda place: -np.nansum(matrix[:, place]))
-    areas = {repr(traits.names[place]): matrix[:, place] for place in sizes[:_MOST_AREAS]}
-    if (area := traits.area(matrix)) is not None:
-        areas = {"the reference area": area} | areas
+    areas = _divisors(traits, matrix)
+    physical = [place for role, place in traits.roles.items() if role != "efficiency"]
     leaks = {}
     for place, column in enumerate(traits.columns):
-        if column.name in trusted or place in traits.roles.values() or traits.signs[place] > 0:
+        if column.name in trusted or place in physical or traits.signs[place] > 0:
             continue
         values = matrix[:, place]
         limit = _LIMIT_FOR_RESULTS if column.levels is None and says(column.name, RESULT) else _LIMIT
@@ -51,9 +48,25 @@ def stop_on_leaks(register: Register, traits: Traits, trusted: Collection[str]) 
         raise CasecastError(
             f"The {'label' if register.label else 'rating'} is given away by {listed}; leave "
             f"{'it' if len(leaks) == 1 else 'them'} out with --ignore, or use --trust for what is truly "
-            "known "
-            "without a certificate."
+            "known without a certificate."
         )
+
+
+def _divisors(traits: Traits, matrix: Floats) -> dict[str, Floats]:
+    """The largest areas; or, if no header says which those are, whatever could be one."""
+    sizes = {
+        repr(each.name): matrix[:, place]
+        for place, each in enumerate(traits.columns)
+        if is_area(each.name) and not each.levels
+    }
+    if not sizes:
+        numbers = (
+            (each.name, matrix[:, place]) for place, each in enumerate(traits.columns) if not each.levels
+        )
+        likely = [(repr(name), values) for name, values in numbers if not (values <= 0).any()]
+        return dict([each for each in likely if len(np.unique(each[1])) > _FEWEST_ROWS][:20])
+    largest = dict(sorted(sizes.items(), key=lambda pair: -np.nansum(pair[1]))[:_MOST_AREAS])
+    return largest if (area := traits.area(matrix)) is None else {"the reference area": area} | largest
 
 
 def _ranked(values: Floats, grades: Ints, levels: list[str] | None) -> Floats:

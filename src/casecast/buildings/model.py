@@ -14,6 +14,7 @@ from casecast.buildings.register import Register
 from casecast.buildings.scale import RatingScale
 from casecast.buildings.settings import Settings
 from casecast.buildings.traits import Traits
+from casecast.buildings.units import Units
 from casecast.models import OrdinalClassifier
 from casecast.models.splits import some_rows
 
@@ -56,6 +57,7 @@ class Model:
             self.scale.scores(ratings, grades) if self.scale else None,
             groups(register, traits)[self.rows],
         )
+        self.units = Units.of(register, traits)
         self.shares = np.bincount(grades, minlength=len(LETTERS)) / len(grades)
         self.unlearned_gaps = np.isnan(matrix).sum(axis=0) < min(_FEWEST_GAPS, len(matrix) / 5)
         self.paper = PaperClassifier(inputs, grades, traits.nominal, settings) if settings.protocol else None

@@ -12,28 +12,27 @@ RISING_WITH_U = ("heat loss per m²", "mean U-value", "heat loss per m² over ef
 _STOREY_HEIGHT = 2.7  # metres, where none is given
 
 
-def derive(by_role: Mapping[str, Floats]) -> dict[str, Floats]:
+def with_estimates(by_role: Mapping[str, Floats]) -> dict[str, Floats]:
+    """With the areas that are not given, where others allow an estimate."""
     known = dict(by_role)
     storeys = np.where(known["storeys"] > 0, known["storeys"], np.nan) if "storeys" in known else None
     footprint = known.get("footprint", known.get("floor_area"))
-    derived: dict[str, Floats] = {}
-    if storeys is not None and footprint is not None:
-        estimate = storeys * footprint
-        known["area"] = (
-            np.where(np.isnan(known["area"]), estimate, known["area"]) if "area" in known else estimate
-        )
-    if "area" not in known:
-        area = footprint
-    else:
-        area = derived[REFERENCE_AREA] = known["area"]
-        if footprint is None and storeys is not None:
-            footprint = area / storeys
-    if footprint is not None:
-        known = {"floor_area": footprint, "roof_area": footprint} | known
-    if storeys is not None and "perimeter" in known:
-        known.setdefault(
-            "wall_area", known["perimeter"] * storeys * known.get("storey_height", _STOREY_HEIGHT)
-        )
+    if storeys is not None:
+        if footprint is not None:
+            area = known.get("area", storeys * footprint)
+            known["area"] = np.where(np.isnan(area), storeys * footprint, area)
+        elif "area" in known:
+            footprint = known["area"] / storeys
+        if "perimeter" in known:
+            height = storeys * known.get("storey_height", _STOREY_HEIGHT)
+            known.setdefault("wall_area", known["perimeter"] * height)
+    return known if footprint is None else {"floor_area": footprint, "roof_area": footprint} | known
+
+
+def derive(by_role: Mapping[str, Floats]) -> dict[str, Floats]:
+    known = with_estimates(by_role)
+    derived = {REFERENCE_AREA: known["area"]} if "area" in known else {}
+    area = known.get("area", known.get("floor_area"))
     if area is None or "wall_area" not in known:
         return derived
 

@@ -9,11 +9,14 @@ import pandas as pd
 
 from casecast.arrays import Floats
 from casecast.buildings.measures import Catalogue
+from casecast.buildings.packages import Package, changes_of, options, packages_of
 from casecast.buildings.portfolio import Portfolio
 from casecast.buildings.ranking import places, urgency
 from casecast.buildings.rater import Rater
-from casecast.buildings.savings import Package, Stock, options, packages_of
-from casecast.buildings.works import Site, Work
+from casecast.buildings.site import Site
+from casecast.buildings.stock import Stock
+from casecast.buildings.units import CO2
+from casecast.buildings.works import Work, emission_factors, works_of
 from casecast.errors import CasecastError, check_at_least, check_choice
 from casecast.notes import Note, counted, figure, quoted
 from casecast.optimize.knapsack import Packing, pack
@@ -21,6 +24,8 @@ from casecast.output import PathLike
 from casecast.tables.configuration import read_settings
 
 GOALS = {"energy": "energy_saved", "co2": "co2_saved", "labels": "lifted"}
+# Smaller gains than these, in the chance of leaving F and G and as a share of use, are the model's noise.
+_LEAST_CHANCE, _LEAST_SHARE = 0.05, 0.01
 OURS, WORST_FIRST, OLDEST_FIRST = "casecast", "worst first", "oldest first"
 MODELLED = Note(
     "modelled_savings",
@@ -42,6 +47,7 @@ class Plan:
     curves: dict[str, pd.DataFrame]
     by_measure: pd.DataFrame
     catalogue: Catalogue
+    energy_unit: str
     notes: list[Note]
     rater: Rater
     portfolio: Portfolio
@@ -62,20 +68,14 @@ class Plan:
     @property
     def rivals(self) -> dict[str, float]:
         """What the simple rules gain with the same budget."""
-        rules = {name: curve for name, curve in self.curves.items() if name != OURS}
-        return {
-            name: float(curve["value"][curve["cost"] <= self.budget].iloc[-1])
-            for name, curve in rules.items()
-        }
+        return {name: _gain(curve, self.budget) for name, curve in self.curves.items() if name != OURS}
 
     @property
     def unit(self) -> str:
         if self.goal == "labels":
             return "buildings out of F and G"
-        rating = self.rater.register.rating or ""
-        energy = "kBtu" if "kbtu" in rating.lower() else "MJ" if "mj" in rating.lower() else "kWh"
         period = "over the lifetimes" if self.lifetime else "a year"
-        return f"{energy if self.goal == 'energy' else 'kg of CO₂'} {period}"
+        return f"{self.energy_unit if self.goal == 'energy' else CO2} {period}"
 
     @property
     def answer(self) -> str:
@@ -107,38 +107,37 @@ def plan(
     lifetime: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> Plan:
-    """Choose a package of measures for each building. With `lifetime`, savings count for as long as they
-    last.
-    """
+    """Choose a package of measures for each building. With `lifetime`, savings count while they last."""
     catalogue, register, decimal = read_settings(Catalogue, measures), rater.register, rater.settings.decimal
     _check_goal(rater, catalogue, budget, goal, lifetime)
     model, buildings, notes = rater.prepare(portfolio)
-    stock = Stock(register, model, buildings.matrix, *buildings.certified(register, decimal))
-    site = Site(model.traits, buildings, register.rating, decimal)
-    works, factors = site.works(catalogue), site.emission_factors(catalogue)
-    if goal != "labels" and np.isnan(stock.area).all():
+    grades, ratings, doubts = buildings.certified(register, decimal)
+    stock = Stock(register, model, buildings.matrix, grades, ratings)
+    if goal != "labels" and np.isnan(stock.use).all():
         raise CasecastError(
             "Savings need each building's floor area; name its column with --role area=COLUMN."
         )
+    if model.units.name == CO2 and catalogue.emissions:
+        raise CasecastError(
+            f"{register.rating!r} is already in emissions; take [emissions] out of the measures, and use "
+            "--goal energy."
+        )
+    site = Site(stock, buildings, decimal)
+    works, factors = works_of(site, catalogue), emission_factors(site, catalogue.emissions)
     if not (packages := packages_of(works)):
         raise CasecastError(
             " ".join([*map(str, site.notes), "Widen the measures' where, or check the portfolio."])
         )
-    new_factors = [site.emission_factors(catalogue, work) for work in works]
-    offers = _with_savings(
-        options(stock, works, packages, new_factors, goal == "labels", progress), stock, factors
+    offers = _with_savings(options(stock, works, packages, goal == "labels", progress), stock, factors)
+    gain = offers[GOALS[goal]]
+    whole = {"energy": stock.use, "co2": stock.use * factors}.get(goal)
+    least = _LEAST_CHANCE if whole is None else _LEAST_SHARE * whole[offers["building"]]
+    offers["value"] = gain.where(gain >= least, 0) * (offers["lifetime"] if lifetime else 1)
+    count = offers.loc[gain.isna(), "building"].nunique()
+    site.note(
+        "not_planned", count, f"Left out {counted(count, 'building')} whose floor area or fuel is unknown."
     )
-    offers["value"] = offers[GOALS[goal]] * (offers["lifetime"] if lifetime else 1)
-    notes = [MODELLED, *notes, *dict.fromkeys(site.notes)]
-    if count := offers.loc[offers["value"].isna(), "building"].nunique():
-        notes.append(
-            Note(
-                "not_planned",
-                count,
-                f"Left out {counted(count, 'building')} whose floor area or fuel is unknown.",
-            )
-        )
-    offers["value"] = offers["value"].fillna(0).clip(0)
+    notes = [MODELLED, *notes, *doubts, *site.notes]
 
     packing = pack(
         offers["building"].to_numpy(), offers["cost"].to_numpy(), offers["value"].to_numpy(), budget
@@ -149,14 +148,25 @@ def plan(
     frame = _by_building(chosen, stock, works, list(packages)).set_axis(buildings.index)
     by_measure = _by_measure(chosen, works, list(packages))
     return Plan(
-        frame, goal, lifetime, budget, packing, curves, by_measure, catalogue, notes, rater, buildings
+        frame,
+        goal,
+        lifetime,
+        budget,
+        packing,
+        curves,
+        by_measure,
+        catalogue,
+        model.units.name,
+        notes,
+        rater,
+        buildings,
     )
 
 
 def _check_goal(rater: Rater, catalogue: Catalogue, budget: float, goal: str, lifetime: bool) -> None:
     register = rater.register
     check_choice("--goal", goal, GOALS)
-    check_at_least(0, budget=budget)
+    check_at_least(0, budget="none" if budget is None else budget)
     if goal == "labels" and (lifetime or not register.label):
         raise CasecastError("--goal labels needs certificates with labels, and takes no --lifetime.")
     if goal != "labels" and (not register.rating or register.worse < 0):
@@ -174,7 +184,7 @@ def _with_savings(offers: pd.DataFrame, stock: Stock, factors: Floats) -> pd.Dat
     saved, low, high = stock.energy(buildings, share, offers["margin"].to_numpy())
     old = factors[buildings]
     new = np.where(offers["new_factor"].isna(), old, offers["new_factor"])
-    co2 = stock.ratings[buildings].clip(0) * stock.area[buildings] * (old - (1 - share) * new)
+    co2 = stock.use[buildings] * (old - (1 - share) * new)
     return offers.assign(energy_saved=saved, energy_saved_low=low, energy_saved_high=high, co2_saved=co2)
 
 
@@ -194,13 +204,22 @@ def _in_turn(offers: pd.DataFrame, turns: Any) -> pd.DataFrame:
     return pd.DataFrame({name: np.append(0, best[name].cumsum()) for name in ("cost", "value")})
 
 
+def _gain(curve: pd.DataFrame, budget: float) -> float:
+    """A building that what is left cannot pay for is passed over."""
+    gain = 0.0
+    for cost, value in np.diff(curve.to_numpy(), axis=0).tolist():
+        if cost <= budget:
+            budget, gain = budget - cost, gain + value
+    return gain
+
+
 def _by_building(
     chosen: pd.DataFrame, stock: Stock, works: list[Work], packages: list[Package]
 ) -> pd.DataFrame:
     chosen = chosen.set_index("building")
     if stock.register.label:
         for number, rows in chosen[chosen["lifted"].isna()].groupby("package"):
-            outcome = stock.what_if(rows.index.to_numpy(), [works[place] for place in packages[number]], True)
+            outcome = stock.what_if(rows.index.to_numpy(), changes_of(works, packages[number]), True)
             chosen.loc[rows.index, "lifted"] = outcome["lifted"].to_numpy()
     names = [" + ".join(works[place].name for place in package) for package in packages]
     rows = chosen.reindex(range(len(stock.matrix)))

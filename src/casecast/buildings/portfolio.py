@@ -34,22 +34,35 @@ class Portfolio:
         named = len(known) and list(self.identifiers) != ["row"]
         return ", ".join(map(str, known.iloc[:2])) if named else f"row {self.table.cells.index[place]}"
 
-    def certified(self, register: Register, decimal: str | None) -> tuple[Ints, Floats]:
+    def certified(self, register: Register, decimal: str | None) -> tuple[Ints, Floats, list[Note]]:
         """Each building's own grade and rating: from its row, or else from the register by its id."""
-        cells = self.table.cells
-        grades, ratings = np.full(len(self), NO_GRADE), np.full(len(self), np.nan)
-        if id := register.id and match_name(register.id, cells.columns):
-            places = {level_key(name): place for place, name in enumerate(register.ids)}
-            found = np.array([places.get(key, -1) if key else -1 for key in identity.id_keys(cells[id])])
-            ratings = np.where(found < 0, np.nan, register.ratings[found])
-            grades = np.where(found < 0, NO_GRADE, register.grades[found])
+        cells, found = self.table.cells, self.places_in(register)
+        ratings = np.where(found < 0, np.nan, register.ratings[found])
+        grades = np.where(found < 0, NO_GRADE, register.grades[found])
         if label := register.label and match_name(register.label, cells.columns):
             own_grades = read_grades(cells[label])
             grades = np.where(own_grades == NO_GRADE, grades, own_grades)
         if rating := register.rating and match_name(register.rating, cells.columns):
             own = ColumnReader(self.table, decimal).numbers(rating)
             ratings = np.where(np.isnan(own), ratings, own)
-        return grades, ratings
+        low, high = np.nanquantile(register.ratings, [0, 0.999]) if register.rating else (np.nan, np.nan)
+        wild = (ratings > high + 2 * (high - low)) | (ratings < low - (high - low))
+        message = (
+            f"The certified rating of {quoted(map(self.name, np.flatnonzero(wild).tolist()), 3)} is far "
+            "outside "
+            "the register's, so the estimate stands in for it."
+        )
+        notes = [Note("wild_rating", int(wild.sum()), message)] if wild.any() else []
+        return grades, np.where(wild, np.nan, ratings), notes
+
+    def places_in(self, register: Register) -> Ints:
+        """Each building's own certificate, by its id; or -1."""
+        if not (id := register.id and match_name(register.id, self.table.cells.columns)):
+            return np.full(len(self), -1)
+        places = {level_key(name): place for place, name in enumerate(register.ids)}
+        return np.array(
+            [places.get(key, -1) if key else -1 for key in identity.id_keys(self.table.cells[id])]
+        )
 
 
 def read_portfolio(

@@ -24,12 +24,12 @@ def ranked(register: Register, model: Model, matrix: Floats, estimates: Estimate
     if model.scale:
         rating = model.scale.ratings(estimates.score)
         low, high = np.sort(model.scale.ratings(estimates.score + model.errors(ends)[:, None]), axis=0)
-        if register.worse > 0 and (area := model.traits.area(matrix)) is not None:
+        if register.worse > 0:
             typical, scale = np.nanmedian(register.ratings), model.scale
             above = sum(
                 (scale.ratings(estimates.score + each) - typical).clip(0) for each in model.errors(_LEVELS)
             )
-            excess = area * above / len(_LEVELS)
+            excess = model.units.sizes(model.traits, matrix) * above / len(_LEVELS)
     doubt = np.mean([_chance_of_crossing(chances, priority, line) for line in lines], axis=0)
     return pd.DataFrame(
         {

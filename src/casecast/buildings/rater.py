@@ -20,7 +20,7 @@ from casecast.errors import CasecastError, check_counts
 from casecast.notes import Note, counted, quoted
 from casecast.output import PathLike
 from casecast.tables.series import as_names
-from casecast.tables.table import Table, as_text, find_name, match_name
+from casecast.tables.table import Table, as_text, find_name, folded, match_name
 
 _EMPTY_FROM = 20  # rows; in fewer, a blank column may only be chance
 
@@ -99,37 +99,69 @@ class Rater:
         """The model for this portfolio's columns, the portfolio in its terms, and the notes on both."""
         register, table = self.register, as_table(portfolio)
         names = _informative(register) if self.settings.features is not None else self._shared(table)
-        if self.model_ is None or self.model_.traits.names != names:
+        before = self.model_.traits.names if self.model_ else []
+        if self.model_ is None or before != names:
             self.model_ = self._learn(register, names)
         model = self.model_
         buildings = read_portfolio(portfolio, table, model.traits, register.id, self.settings.decimal)
-        message = (
-            f"Learned from {counted(len(register), 'certificate')} and {counted(len(names), 'column')}: "
-            f"{quoted(names, 20)}."
-        )
-        notes = [Note("columns_used", len(names), message)]
-        if unused := [name for name in register.unusable if match_name(name, table.cells.columns)]:
-            notes.append(
-                Note(
-                    "columns_barred",
-                    len(unused),
-                    f"Ids, addresses and dates are never learned from: {quoted(unused)}.",
-                )
-            )
+        lost = [
+            name
+            for name in _informative(register)
+            if name not in names and (name in before or match_name(name, table.cells.columns))
+        ]
+        return model, buildings, self._notes(model, buildings, lost)
+
+    def _notes(self, model: Model, buildings: Portfolio, lost: list[str]) -> list[Note]:
+        register, names, own = self.register, model.traits.names, buildings.table.cells.columns
+        answers = filter(None, (register.label, register.rating, register.id))
         known = [
             *register.columns,
             *register.unusable,
-            *filter(None, (register.label, register.rating, register.id)),
+            *answers,
+            *buildings.identifiers,
+            *self.settings.ignore,
         ]
-        strange = [
-            name
-            for name in table.cells
-            if not match_name(name, [*known, *buildings.identifiers, *self.settings.ignore])
+        unshared = [name for name in own if not match_name(name, known) and self.settings.features is None]
+        certified = [
+            buildings.name(place) for place in np.flatnonzero(buildings.places_in(register) >= 0)[:4].tolist()
         ]
-        if strange and self.settings.features is None:
-            notes.append(Note("columns_unshared", len(strange), f"The certificates lack {quoted(strange)}."))
-        notes += [*register.notes, *model.traits.notes(), *(model.paper.notes if model.paper else [])]
-        return model, buildings, notes + buildings.notes
+        lists = [
+            (
+                "columns_used",
+                names,
+                f"Learned from {counted(len(register), 'certificate')} and {counted(len(names), 'column')}:",
+            ),
+            ("columns_lost", lost, "Learned without what this portfolio leaves out or empty:"),
+            (
+                "columns_barred",
+                [name for name in register.unusable if match_name(name, own)],
+                "Ids, addresses and dates are never learned from:",
+            ),
+            ("columns_unshared", unshared, "The certificates lack"),
+        ]
+        notes = [Note(code, len(some), f"{text} {quoted(some, 20)}.") for code, some, text in lists if some]
+        if certified:
+            count = int((buildings.places_in(register) >= 0).sum())
+            message = (
+                f"The register already has a certificate for {counted(count, 'building')} "
+                f"({quoted(certified, 3)}); trust that over the estimate."
+            )
+            notes.append(Note("already_certified", count, message))
+        if model.units.is_total:
+            notes.append(
+                Note(
+                    "rating_is_total",
+                    1,
+                    f"Took {register.rating!r} to be for the whole building, not for a square metre.",
+                )
+            )
+        return [
+            *notes,
+            *register.notes,
+            *model.traits.notes(),
+            *(model.paper.notes if model.paper else []),
+            *buildings.notes,
+        ]
 
     def _shared(self, table: Table) -> list[str]:
         cells, usable = table.cells, _informative(self.register)
@@ -157,7 +189,7 @@ class Rater:
 
 
 def _informative(register: Register) -> list[str]:
-    """The columns in which certificates differ."""
+    """The columns in which certificates differ, sorted so that their order in the file changes nothing."""
     names = [
         name
         for name, column in register.columns.items()
@@ -168,4 +200,4 @@ def _informative(register: Register) -> list[str]:
             "The certificates have no column to learn from, besides ids, addresses, dates and constants; "
             "add characteristics such as the year built."
         )
-    return names
+    return sorted(names, key=folded)

@@ -47,9 +47,8 @@ class Register:
 def read_register(table: Table, settings: Settings, wanted: Sequence[str] | None) -> Register:
     """`wanted` spares the reading of columns that cannot be used."""
     names, notes = table.cells.columns, list(table.notes)
-    label, rating, id = (
-        name and find_name(name, names) for name in (settings.label, settings.rating, settings.id)
-    )
+    given = settings.label, settings.rating, settings.id, settings.date
+    label, rating, id, date = (name and find_name(name, names) for name in given)
     if not label and (label := label_column(table.cells)):
         notes.append(Note("label_found", 1, f"Took the labels from {label!r}."))
     if not (label or rating):
@@ -67,7 +66,7 @@ def read_register(table: Table, settings: Settings, wanted: Sequence[str] | None
             Note("no_answer", count, f"Left out {counted(count, 'row')} with no {label or rating!r}.")
         )
     if id:
-        newest, repeats = identity.latest(table.cells.iloc[kept], id, settings.date, settings.date_order)
+        newest, repeats = identity.latest(table.cells.iloc[kept], id, date, settings.date_order)
         kept, notes = kept[newest], notes + repeats
     if len(kept) < FEWEST_CERTIFICATES:
         raise CasecastError(
@@ -83,7 +82,7 @@ def read_register(table: Table, settings: Settings, wanted: Sequence[str] | None
         same = f"the label {LETTERS[grades[0]]}" if label else "nearly the same rating"
         raise CasecastError(f"Every certificate has {same}; give a register with better and worse buildings.")
 
-    others = [name for name in names if name not in (label, rating, id)]
+    others = [name for name in names if name not in (label, rating, id, date)]
     identifiers = [name for name in others if identity.identifies(cells[name])]
     buildings, repeats = (None, []) if id else identity.likely_buildings(cells, identifiers)
     others = [name for name in others if wanted is None or name in wanted]

@@ -39,6 +39,8 @@ class Settings:
         check_choice("--protocol", self.protocol, (None, "paper"))
         check_choice("--date-order", self.date_order, (None, *ORDERS))
         check_counts(n_jobs=None if self.n_jobs == -1 else self.n_jobs)
+        if self.date and not self.id:
+            raise CasecastError("--date finds each building's latest certificate; give --id too.")
         if not 0 <= self.seed < 2**31:
             raise CasecastError("--seed must be from 0 to 2147483647.")
 

@@ -8,6 +8,7 @@ import numpy as np
 from casecast.arrays import Floats
 from casecast.buildings import physics
 from casecast.buildings.columns import Column
+from casecast.buildings.headers import FUEL, says
 from casecast.buildings.register import Register
 from casecast.buildings.roles import known_order, natural_sign, recognise
 from casecast.buildings.settings import AREA_ROLES, U_ROLES, Settings
@@ -39,6 +40,9 @@ class Traits:
             elif order := orders.get(column.name) or known_order(column):
                 self.columns[place], self.signs[place] = column.in_order(order), -1
         self.roles = {role: names.index(name) for role, name in recognise(self.columns, mapped).items()}
+        # Without the fuel, a high efficiency also stands for electric heating, which rates worse.
+        if "efficiency" in self.roles and any(says(name, FUEL) for name in names):
+            self.signs[self.roles["efficiency"]] = self.signs[self.roles["efficiency"]] or -1
         for place in self.area_places:
             column = self.columns[place]
             self.columns[place] = replace(column, values=np.where(column.values > 0, column.values, np.nan))
@@ -58,15 +62,15 @@ class Traits:
     def of_register(self) -> Floats:
         return np.column_stack([column.values for column in self.columns])
 
-    def derived(self, matrix: Floats) -> dict[str, Floats]:
-        return physics.derive({role: matrix[:, place] for role, place in self.roles.items()})
+    def by_role(self, matrix: Floats) -> dict[str, Floats]:
+        return {role: matrix[:, place] for role, place in self.roles.items()}
 
     def area(self, matrix: Floats) -> Floats | None:
-        return self.derived(matrix).get(physics.REFERENCE_AREA)
+        return physics.with_estimates(self.by_role(matrix)).get("area")
 
     def inputs(self, matrix: Floats) -> tuple[Floats, list[Column], list[int]]:
         """The matrix with the derived quantities, those alone as columns, and the signs of all."""
-        derived = self.derived(matrix)
+        derived = physics.derive(self.by_role(matrix))
         if "area" in self.roles:
             del derived[physics.REFERENCE_AREA]
         signs = self.signs + [int(name in physics.RISING_WITH_U) for name in derived]

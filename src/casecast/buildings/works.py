@@ -5,21 +5,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from casecast.arrays import Bools, Floats
-from casecast.buildings import headers
-from casecast.buildings.columns import Column, ColumnReader, level_key
-from casecast.buildings.headers import says
-from casecast.buildings.measures import Catalogue, Condition, Measure
-from casecast.buildings.portfolio import Portfolio
+from casecast.buildings.columns import Column, level_key
+from casecast.buildings.measures import Catalogue, Emissions, Measure
 from casecast.buildings.roles import element_of_u_value
-from casecast.buildings.settings import ROLES
-from casecast.buildings.traits import Traits
+from casecast.buildings.site import Site
 from casecast.errors import CasecastError
-from casecast.notes import Note, counted, quoted
-from casecast.tables.table import encode, find_name, match_name
+from casecast.notes import counted, quoted
 
-_M2_A_SQUARE_FOOT = 0.09290304
+_FEW_EXAMPLES, _NEAR = 0.02, 0.3  # the share of certificates, and how far off their values may be
 
 
 @dataclass(frozen=True)
@@ -29,179 +25,71 @@ class Work:
     applies: Bools
     cost: Floats
     changes: dict[int, Floats]  # the new values of the model's columns
+    factor: float  # the emissions of the fuel that it brings; NaN if it changes none
     excludes: list[str]
 
     def clashes_with(self, other: "Work") -> bool:
-        return (
-            bool(self.changes.keys() & other.changes)
-            or other.name in self.excludes
-            or self.name in other.excludes
-        )
+        same_column = bool(self.changes.keys() & other.changes)
+        return same_column or other.name in self.excludes or self.name in other.excludes
 
 
-class Site:
-    """Finds what a catalogue names among a portfolio's columns."""
+def works_of(site: Site, catalogue: Catalogue) -> list[Work]:
+    works = []
+    for name, measure in catalogue.measures.items():
+        with _within(f"The measure {name!r}"):
+            works.append(_work(site, name, measure, catalogue.emissions))
+    return works
 
-    def __init__(self, traits: Traits, portfolio: Portfolio, rating: str | None, decimal: str | None) -> None:
-        self.traits, self.portfolio, self.rating = traits, portfolio, rating
-        self.reader, self.notes = ColumnReader(portfolio.table, decimal), list[Note]()
 
-    def works(self, catalogue: Catalogue) -> list[Work]:
-        works = []
-        for name, measure in catalogue.measures.items():
-            with _within(f"The measure {name!r}"):
-                works.append(self._work(name, measure))
-        return works
+def emission_factors(site: Site, given: Emissions | None) -> Floats:
+    """For each building as it is."""
+    if given is None or given.column is None:
+        return np.full(len(site.portfolio), given and given.default, float)
+    with _within("The section [emissions]"):
+        return _factors(site, given, site.keys(given.column))
 
-    def emission_factors(self, catalogue: Catalogue, work: Work | None = None) -> Floats:
-        """For each building as it is; or, after `work`, NaN where that changes no fuel."""
-        given, count = catalogue.emissions, len(self.portfolio)
-        if given is None or given.column is None:
-            return np.full(count, given.default if given and not work else np.nan)
-        with _within("The section [emissions]"):
-            place = self._place(given.column)
-            if work is None:
-                codes, texts = encode(self.portfolio.table.cells[self._header(given.column)])
-            elif place in work.changes and place is not None and self.traits.columns[place].levels:
-                codes, texts = (
-                    np.nan_to_num(work.changes[place], nan=-1).astype(int),
-                    self.traits.columns[place].levels or [],
-                )
-            else:
-                return np.full(count, np.nan)
-            factors = {level_key(fuel): factor for fuel, factor in given.factors.items()}
-            lacking = [
-                texts[code] for code in np.unique(codes[codes >= 0]) if level_key(texts[code]) not in factors
-            ]
-            if lacking and given.default is None:
-                raise CasecastError(f"There is no factor for {quoted(lacking)}; add that, or a default.")
-            if lacking:
-                self.notes.append(
-                    Note(
-                        "default_factor",
-                        len(lacking),
-                        f"Used the default emission factor for {quoted(lacking)}.",
-                    )
-                )
-        return np.asarray(
-            np.array(
-                [*(factors.get(level_key(text), given.default) for text in texts), given.default], float
-            )[codes]
-        )
 
-    def _work(self, name: str, measure: Measure) -> Work:
-        matrix, changes = self.portfolio.matrix, {}
-        applies = np.zeros(len(matrix), bool)
-        for wanted, text in measure.set.items():
-            if (place := self._place(wanted)) is None:
-                raise CasecastError(
-                    f"The rater does not learn from {self._header(wanted)!r}; set a column of both files."
-                )
-            changes[place] = self._changed(place, text)
-            applies |= np.isfinite(matrix[:, place]) & (changes[place] != matrix[:, place])
-        for place in list(changes):  # a register may give the same wall's U-value in several columns
-            if element := element_of_u_value(self.traits.names[place]):
-                for twin, header in enumerate(self.traits.names):
-                    if element_of_u_value(header) == element and not self.traits.columns[twin].levels:
-                        changes.setdefault(
-                            twin,
-                            np.where(
-                                changes[place] < matrix[:, place],
-                                np.minimum(matrix[:, twin], changes[place]),
-                                matrix[:, twin],
-                            ),
-                        )
-        for wanted, condition in measure.where.items():
-            applies &= self._meets(wanted, condition)
-        cost = np.full(len(matrix), float(measure.fixed_cost))
-        if measure.cost_per_m2:
-            cost += measure.cost_per_m2 * self._square_metres(measure.area)
-        if count := int((applies & np.isnan(cost)).sum()):
-            message = (
-                f"{name!r} is not offered to {counted(count, 'building')} whose {measure.area or 'area'} is "
-                "unknown or zero."
-            )
-            self.notes.append(Note("no_area_to_cost", count, message))
-        if not (applies := applies & np.isfinite(cost)).any():
-            self.notes.append(Note("measure_unused", 1, f"{name!r} applies to no building."))
-        return Work(name, measure.lifetime or np.nan, applies, cost, changes, measure.excludes)
-
-    def _changed(self, place: int, text: str) -> Floats:
-        column, old, sign = (
-            self.traits.columns[place],
-            self.portfolio.matrix[:, place],
-            self.traits.signs[place],
-        )
-        value = _value(column, text)
-        least, most = np.nanmin(column.values), np.nanmax(column.values)
-        if column.levels is None and not least <= value <= most:
-            outside = (
-                f"no certificate has a {column.name!r} as {'low' if value < least else 'high'} as {text}"
-            )
-            if value < least / 10 or value > 10 * most:
-                raise CasecastError(
-                    f"{outside[0].upper()}{outside[1:]} (they run from {least:g} to {most:g}); check the "
-                    "unit."
-                )
-            self.notes.append(Note("beyond_register", 1, f"Savings are understated, as {outside}."))
-        return np.asarray(sign * np.minimum(sign * old, sign * value) if sign else np.full(len(old), value))
-
-    def _meets(self, wanted: str, condition: Condition) -> Bools:
-        meets, place = np.ones(len(self.portfolio), bool), self._place(wanted)
-        if condition.one_of is not None:
-            codes, texts = encode(self.portfolio.table.cells[self._header(wanted)])
-            keys, allowed = (
-                [level_key(text) for text in texts],
-                {level_key(text) for text in condition.one_of},
-            )
-            if not allowed & {
-                *keys,
-                *map(level_key, (place is not None and self.traits.columns[place].levels) or []),
-            }:
-                self.notes.append(
-                    Note(
-                        "no_such_value",
-                        1,
-                        f"{wanted!r} is never {quoted(condition.one_of)}, but {quoted(texts)}.",
-                    )
-                )
-            meets &= np.array([*(key in allowed for key in keys), False])[codes]
-        if condition.above is not None:
-            meets &= self._numbers(wanted) > condition.above
-        if condition.below is not None:
-            meets &= self._numbers(wanted) < condition.below
-        return meets
-
-    def _square_metres(self, wanted: str | None) -> Floats:
-        if wanted in (None, "area") and (area := self.traits.area(self.portfolio.matrix)) is not None:
-            header = self.traits.names[self.traits.roles["area"]] if "area" in self.traits.roles else ""
-        else:
-            area, header = self._numbers(wanted or "area"), self._header(wanted or "area")
-        if says(f"{header} {self.rating}", headers.SQUARE_FEET):
-            self.notes.append(
-                Note("square_feet", 1, "Areas are in square feet, and were converted for costs per m².")
-            )
-            area = area * _M2_A_SQUARE_FOOT
-        return np.where(area > 0, area, np.nan)
-
-    def _numbers(self, wanted: str) -> Floats:
-        place = self._place(wanted)
-        if place is None or self.traits.columns[place].levels:
-            return self.reader.numbers(self._header(wanted))
-        return self.portfolio.matrix[:, place]
-
-    def _place(self, wanted: str) -> int | None:
-        """Among the model's columns. A role comes first, so that it means the same on any register."""
-        name = match_name(wanted, self.traits.names)
-        return self.traits.roles.get(wanted, None if name is None else self.traits.names.index(name))
-
-    def _header(self, wanted: str) -> str:
-        place, names = self._place(wanted), self.portfolio.table.cells.columns
-        if place is None and wanted in ROLES and not match_name(wanted, names):
+def _work(site: Site, name: str, measure: Measure, emissions: Emissions | None) -> Work:
+    texts = {}
+    for wanted, text in measure.set.items():
+        if (place := site.place(wanted)) is None:
             raise CasecastError(
-                f"No column has the role {wanted}; give --role {wanted}=COLUMN, or name a column."
+                f"The rater does not learn from {site.header(wanted)!r}; set a column of both files."
             )
-        return find_name(wanted if place is None else self.traits.names[place], names)
+        texts[place] = text
+    values = {place: _value(site.traits.columns[place], text) for place, text in texts.items()}
+    changes = {place: _improved(site, place, value) for place, value in values.items()}
+    old, places = site.portfolio.matrix, list(changes)
+    known = np.isfinite(old[:, places]) | site.portfolio.unseen[:, places]
+    differs = (known & (np.column_stack(list(changes.values())) != old[:, places])).any(axis=1)
+    applies = np.all([differs, *(site.meets(*each) for each in measure.where.items())], axis=0)
+    cost = np.full(len(old), float(measure.fixed_cost))
+    if measure.cost_per_m2:
+        cost += measure.cost_per_m2 * site.square_metres(measure.area or "area")
+    for lacking, what in (
+        (~known.any(axis=1), " or ".join(measure.set)),
+        (applies & np.isnan(cost), measure.area or "area"),
+    ):
+        message = f"{name!r} is not offered to {counted(lacking.sum(), 'building')} whose {what} is unknown."
+        site.note("measure_withheld", lacking.sum(), message)
+    applies &= np.isfinite(cost)
+    site.note("measure_unused", not applies.any(), f"{name!r} applies to no building.")
+    _check_examples(site, name, values)
+    fuel = site.place(emissions.column) if emissions and emissions.column else None
+    factor = (
+        _factors(site, emissions, pd.Series([level_key(texts[fuel])]))[0]
+        if emissions and fuel in texts
+        else np.nan
+    )
+    return Work(
+        name,
+        measure.lifetime or np.nan,
+        applies,
+        cost,
+        _twins(site, changes) | changes,
+        factor,
+        measure.excludes,
+    )
 
 
 def _value(column: Column, text: str) -> float:
@@ -211,12 +99,62 @@ def _value(column: Column, text: str) -> float:
                 f"No certificate has {column.name!r} as {text!r}; choose from {quoted(column.levels, 20)}."
             )
         return code
-    try:
-        if np.isfinite(value := float(text)):
-            return value
-    except ValueError:
-        pass
-    raise CasecastError(f"{column.name!r} holds numbers; set it to one, and not to {text!r}.")
+    value, least, most = (
+        pd.to_numeric(text, errors="coerce"),
+        np.nanmin(column.values),
+        np.nanmax(column.values),
+    )
+    if not np.isfinite(value):
+        raise CasecastError(f"{column.name!r} holds numbers; set it to one, and not to {text!r}.")
+    if value < min(least, least / 10) or value > 10 * abs(most):
+        raise CasecastError(
+            f"{column.name!r} runs from {least:g} to {most:g}, far from {text}; check the unit."
+        )
+    return float(value)
+
+
+def _improved(site: Site, place: int, value: float) -> Floats:
+    """A value that is already better stays."""
+    old = site.portfolio.matrix[:, place]
+    sign = -1 if place == site.traits.roles.get("efficiency") else site.traits.signs[place]
+    new = sign * np.minimum(sign * old, sign * value) if sign else np.full(len(old), value)
+    return np.where(site.portfolio.unseen[:, place], value, new)
+
+
+def _twins(site: Site, changes: dict[int, Floats]) -> dict[int, Floats]:
+    """A register may give the same wall's U-value in several columns."""
+    old, columns = site.portfolio.matrix, site.traits.columns
+    elements = [None if column.levels else element_of_u_value(column.name) for column in columns]
+    return {
+        twin: np.where(new < old[:, place], np.minimum(old[:, twin], new), old[:, twin])
+        for place, new in changes.items()
+        for twin, element in enumerate(elements)
+        if element and element == elements[place]
+    }
+
+
+def _check_examples(site: Site, name: str, values: dict[int, float]) -> None:
+    """Trees know only what the register shows them."""
+    columns = [(site.traits.columns[place], value) for place, value in values.items()]
+    near = [
+        np.abs(column.values - value) <= (0 if column.levels else _NEAR * abs(value))
+        for column, value in columns
+    ]
+    if (alike := np.all(near, axis=0)).mean() < _FEW_EXAMPLES and alike.sum() < 300:
+        message = (
+            f"Only {counted(alike.sum(), 'certificate')} show what {name!r} sets, so its saving is "
+            "doubtful, and likely too low."
+        )
+        site.note("few_examples", 1, message)
+
+
+def _factors(site: Site, given: Emissions, fuels: pd.Series) -> Floats:
+    factors = fuels.map({level_key(fuel): factor for fuel, factor in given.factors.items()}).astype(float)
+    lacking = fuels[factors.isna()].dropna().unique()
+    if len(lacking) and given.default is None:
+        raise CasecastError(f"There is no factor for {quoted(lacking)}; add that, or a default.")
+    site.note("default_factor", len(lacking), f"Used the default emission factor for {quoted(lacking)}.")
+    return np.asarray(factors if given.default is None else factors.fillna(given.default))
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """The command line. Commands import their work late, so that --help is instant."""
 
 import sys
+from io import TextIOWrapper
 from typing import Annotated
 
 import typer
@@ -40,6 +41,8 @@ def _root(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a table holds the user's text, in any script
     try:
         app(arguments, prog_name="casecast")
     except CasecastError as error:

@@ -31,7 +31,7 @@ def plan(
     certificates: Certificates,
     portfolio: PortfolioFile,
     measures: Annotated[Path, Option(metavar="FILE", help="The measures, in TOML; --example prints one.")],
-    budget: Annotated[float, Option(metavar="N", help="What may be spent, in the measures' currency.")],
+    budget: Annotated[float, Option(metavar="N", help="What may be spent, such as 500000.")],
     learning: Learning,
     using: Using,
     goal: Annotated[

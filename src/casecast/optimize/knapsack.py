@@ -6,13 +6,14 @@ The price of budget at that bound rules out most options, and HiGHS chooses amon
 
 from dataclasses import dataclass
 
+import highspy
 import numpy as np
-from scipy.optimize import Bounds, LinearConstraint, milp
-from scipy.sparse import csr_array
 
 from casecast.arrays import Bools, Floats, Ints
 
-_MOST_OPEN_OPTIONS, _MOST_NODES = 400, 2000  # limits of work and not of time, so that results repeat
+# Limits of work and not of time, so that results repeat.
+_MOST_OPEN_OPTIONS = 400
+_SOLVER_OPTIONS = {"output_flag": False, "mip_max_nodes": 2000, "mip_feasibility_tolerance": 1e-9}
 _ROUNDING = 1e-12
 
 
@@ -107,25 +108,25 @@ def _refined(owners: Ints, costs: Floats, values: Floats, budget: float, price: 
     settled, options = np.delete(best, open_owners), np.append(rivals, best[open_owners])
     if not len(options):
         return np.empty(0, int)
-    one_each = csr_array(
-        (np.ones(len(options)), (np.searchsorted(open_owners, owners[options]), np.arange(len(options))))
+    taken = _solved(
+        np.searchsorted(open_owners, owners[options]),
+        costs[options],
+        values[options],
+        budget - costs[settled].sum(),
     )
-    unit = costs[options].max() / 1e4  # HiGHS's tolerances are absolute
-    result = milp(
-        -values[options] / values[options].max() * 1e4,
-        integrality=np.ones(len(options)),
-        bounds=Bounds(0, 1),
-        constraints=[
-            LinearConstraint(one_each, 1, 1),
-            LinearConstraint(costs[options] / unit, ub=(budget - costs[settled].sum()) / unit),
-        ],
-        options={
-            "mip_rel_gap": 1e-9 if len(options) < 100 else 1e-5,
-            "node_limit": _MOST_NODES,
-            "presolve": False,
-        },
-    )
-    if result.x is None:
-        return np.empty(0, int)
-    chosen = np.append(settled, options[result.x > 0.5])
+    chosen = np.append(settled, options[taken])
     return np.asarray(chosen[chosen < real])
+
+
+def _solved(owners: Ints, costs: Floats, values: Floats, budget: float) -> Bools:
+    """One option for each owner. SciPy's own build of HiGHS would print to standard output."""
+    solver = highspy.Highs()
+    for name, value in _SOLVER_OPTIONS.items():
+        solver.setOptionValue(name, value)
+    solver.setOptionValue("mip_rel_gap", 0.0 if len(owners) < 100 else 1e-5)
+    taken, unit = solver.addBinaries(len(owners)), costs.max() / 1e4  # its tolerances are absolute
+    for owner in np.unique(owners):
+        solver.addConstr(taken[owners == owner].sum() == 1)
+    solver.addConstr((taken * (np.where(costs < 1e-8 * unit, 0, costs / unit))).sum() <= budget / unit)
+    solver.maximize((taken * (values / values.max() * 1e4)).sum())
+    return np.asarray(solver.getSolution().col_value) > 0.5

@@ -16,14 +16,17 @@ from casecast.report.charts import BLUE, LABEL_COLOURS, RED, SERIES_COLOURS, Fig
 from casecast.report.page import write_page
 
 _LISTED, _EXPLAINED, _VISITS, _POINTS = 1000, 5, 10, 400
-_DOUBTS = (
-    "unusual_buildings",
-    "shifted_column",
-    "rare_classes",
-    "beyond_register",
-    "not_planned",
-    MODELLED.code,
-)
+_DOUBTS = {
+    *(
+        MODELLED.code,
+        "unusual_buildings",
+        "shifted_column",
+        "rare_classes",
+        "columns_lost",
+        "already_certified",
+    ),
+    *("few_examples", "not_planned", "measure_withheld", "no_such_value", "wild_rating"),
+}
 
 
 def write_rating(rated: Rated, path: PathLike) -> None:

@@ -101,7 +101,9 @@ class NumberReader:
             raise CasecastError(
                 f"Column {name!r} holds text ({quoted(example)}); choose a column of numbers."
             )
-        if values is None or (keep_codes and len(np.unique(values)) == len(values) and values.min() > 0):
+        if values is None or (
+            keep_codes and len(np.unique(values)) == len(values) and 0 < values.min() <= values.max() < np.inf
+        ):
             return values  # row 999 of a register is not a code
         return self._without_codes(name, values)
 
