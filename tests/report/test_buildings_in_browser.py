@@ -18,6 +18,8 @@ def test_the_rating_and_plan_reports(on_a_phone, tmp_path):
     assert (bars["marker"]["color"][0], bars["marker"]["color"][-1]) == ("#00a651", "#ed1c24")
     assert page.locator("main img, main a").count() == 0
 
+    assert page.inner_text("#urgent").count("against a typical") >= 10
+
     def first():
         return page.inner_text("#ranking tbody td").split("\n")[0]
 

@@ -68,7 +68,7 @@ def _drivers(register: Register, model: Model, matrix: Floats, index: pd.Index, 
         }
         parts.append(pd.DataFrame(part))
     drivers = pd.concat(parts).sort_values(
-        "classes" if register.label else "rating_effect", key=abs, ascending=False, kind="stable"
+        "rating_effect" if model.scale else "classes", key=abs, ascending=False, kind="stable"
     )
     drivers = drivers.groupby(level=0).head(count).sort_index(kind="stable")
     return drivers.set_axis(index[drivers.index])

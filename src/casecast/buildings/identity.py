@@ -85,7 +85,8 @@ def likely_buildings(cells: pd.DataFrame, identifiers: list[str]) -> tuple[Ints 
     for name in sorted(identifiers, key=lambda name: not says(name, headers.BUILDING_IDENTIFIER)):
         buildings = building_numbers(cells[name])
         distinct = len(np.unique(buildings))
-        if max(len(cells) / 10, 10) <= distinct < len(cells) and not says(name, headers.HOUSE_NUMBER):
+        largest = np.unique(buildings, return_counts=True)[1].max()  # a large group is a district or a kind
+        if 1 < largest <= max(len(cells) / 50, 12) and not says(name, headers.HOUSE_NUMBER):
             message = (
                 f"{counted(len(cells) - distinct, 'row')} repeat an earlier {name!r}, and stay on its side "
                 "of "

@@ -111,7 +111,8 @@ class PaperClassifier:
                 self._winner(),
                 self.X,
                 self.y,
-                n_repeats=1,
+                scoring="neg_log_loss",
+                n_repeats=3,
                 max_samples=min(len(self.y), 600),
                 random_state=self.seed,
             ).importances_mean.clip(0)

@@ -28,16 +28,16 @@ _SCORING = {
 }
 _CORRECTING = {
     "objective": "binary",
-    "learning_rate": 0.1,
-    "num_leaves": 12,
+    "learning_rate": 0.15,
+    "num_leaves": 20,
     "min_data_in_leaf": 40,
     "feature_fraction": 0.7,
     "lambda_l2": 10,
 }
 _LARGE = 50_000  # rows, past which fewer and larger steps lose nothing
 _CORRECTING_COLUMNS, _CORRECTING_ROWS = 30, 30_000
-_DOUBT = 0.7  # the odds start weakened, which leaves the second trees room for a view of their own
-_SURE = 7  # log-odds past which a row has nothing left to teach
+_DOUBT = 0.5  # the odds start weakened, which leaves the second trees room for a view of their own
+_SURE = 5  # log-odds past which a row has nothing left to teach
 
 
 class OrdinalClassifier(ClassifierMixin, BaseEstimator):
