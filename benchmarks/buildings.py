@@ -20,6 +20,62 @@ IRISH_SURVEY = (
     "UValueWall,UValueRoof,UValueFloor,UValueWindow,UvalueDoor,WallArea,RoofArea,FloorArea,WindowArea,DoorArea,"
     "HSMainSystemEfficiency"
 ).split(",")
+TASKS = {
+    "ie_ber": ("EnergyRating", "BerRating", IRISH_SURVEY),
+    "ie_dublin": (
+        "energy_rating",
+        "energy_value",
+        ["no_storeys", "floor_area", "roof_area", "wall_area"],
+    ),
+    "en_norwich": (
+        "CURRENT_ENERGY_RATING",
+        None,
+        ["PROPERTY_TYPE", "BUILT_FORM", "AGE_BAND_CLEAN", "TOTAL_FLOOR_AREA"],
+    ),
+    "fr_national": (
+        "etiquette_dpe",
+        "conso_ep_m2",
+        ["type_batiment", "surface_habitable_logement", "departement"],
+    ),
+}
+
+
+def beside_catboost(options):
+    """On the test rows, from at most 12,000 certificates; one thread each (install catboost first)"""
+    from catboost import CatBoostClassifier
+
+    def ours(train, test, label, rating, features):
+        frame = casecast.Rater(label, rating, features).fit(train).rate(test).frame
+        return grades(frame["label"]), frame.filter(regex="^p_").to_numpy()
+
+    def theirs(train, test, label, rating, features):
+        coded = pd.concat([train, test])[features].apply(
+            lambda c: c if c.dtype.kind in "if" else pd.factorize(c)[0]
+        )
+        model = CatBoostClassifier(verbose=False, thread_count=1, allow_writing_files=False)
+        p = np.zeros((len(test), 7))
+        model.fit(coded[: len(train)], grades(train[label]))
+        p[:, model.classes_] = model.predict_proba(coded[len(train) :])
+        return p.argmax(axis=1), p
+
+    for name, task in TASKS.items():
+        train, test = register(options, name)
+        train, truth = train.sample(min(len(train), 12_000), random_state=0), grades(test[task[0]])
+        for rater, work in ("casecast", ours), ("CatBoost", theirs):
+            (label, p), seconds = timed(work, train, test, *task)
+            score = ((p.cumsum(axis=1) - (truth[:, None] <= np.arange(7))) ** 2).sum(axis=1).mean()
+            yield {
+                "register": name,
+                "rater": rater,
+                "accuracy": np.mean(label == truth),
+                "distance": np.abs(label - truth).mean(),
+                "rps": score,
+                "seconds": seconds,
+            }
+
+
+def grades(labels):
+    return labels.str[0].map(ord).to_numpy() - ord("A")
 
 
 def whole_city(options):
@@ -89,25 +145,7 @@ def ranges_of_savings(options):
 
 def label_ranges(options):
     """What the 90% range of labels holds on the test rows"""
-    tasks = {
-        "ie_ber": ("EnergyRating", "BerRating", IRISH_SURVEY),
-        "ie_dublin": (
-            "energy_rating",
-            "energy_value",
-            ["no_storeys", "floor_area", "roof_area", "wall_area"],
-        ),
-        "en_norwich": (
-            "CURRENT_ENERGY_RATING",
-            None,
-            ["PROPERTY_TYPE", "BUILT_FORM", "AGE_BAND_CLEAN", "TOTAL_FLOOR_AREA"],
-        ),
-        "fr_national": (
-            "etiquette_dpe",
-            "conso_ep_m2",
-            ["type_batiment", "surface_habitable_logement", "departement"],
-        ),
-    }
-    for name, (label, rating, features) in tasks.items():
+    for name, (label, rating, features) in TASKS.items():
         train, test = register(options, name)
         rated = casecast.Rater(label, rating, features).fit(train).rate(test).frame
         truth = test[label].str[0]
@@ -124,4 +162,7 @@ def label_ranges(options):
 
 
 if __name__ == "__main__":
-    run_steps([label_ranges, wall_insulation, ranges_of_savings, large_plan, whole_city], arguments(__doc__))
+    run_steps(
+        [beside_catboost, label_ranges, wall_insulation, ranges_of_savings, large_plan, whole_city],
+        arguments(__doc__),
+    )

@@ -17,7 +17,7 @@ _SHARED = {
     "cat_smooth": 20,
     "monotone_constraints_method": "intermediate",
     "deterministic": True,
-    "force_col_wise": True,
+    "force_row_wise": True,
     "feature_pre_filter": False,
     "verbose": -1,
 }
