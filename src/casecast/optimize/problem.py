@@ -20,9 +20,13 @@ class Optimum:
 
 
 def checked_bounds(bounds: Any) -> tuple[Floats, Floats]:
-    limits = np.asarray(bounds, float)
+    try:
+        limits = np.asarray(bounds, float)
+    except (TypeError, ValueError):
+        limits = np.empty(0)
     if (
         limits.ndim != 2
+        or not len(limits)
         or limits.shape[1] != 2
         or not np.isfinite(limits).all()
         or (np.diff(limits) < 0).any()
