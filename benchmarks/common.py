@@ -38,6 +38,21 @@ def series(options, name):
     return pd.read_csv(options.data / "series" / f"{name}.csv.gz", parse_dates=["time"])
 
 
+def named(name, doc, step):
+    """A step made in a loop, under its own name and heading."""
+
+    def run(options):
+        return step(options)
+
+    run.__name__, run.__doc__ = name, doc
+    return run
+
+
+def cpu_timed(work, *args, **settings):
+    start = time.process_time()
+    return work(*args, **settings), time.process_time() - start
+
+
 def register(options, name):
     """Its training rows and its test rows, which share no building."""
     path = options.data / "buildings" / f"{name}.csv.gz"

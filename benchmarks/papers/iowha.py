@@ -39,5 +39,11 @@ def melbourne(options):
         yield scores.iloc[0].to_dict() | {"contender": f"combine, {rule}"}
 
 
+def papers_members(options):
+    """The same with the paper's three members (needs torch)."""
+    model = Forecaster(horizon=1, low_high=("tmin", "tmax"), members=["smoothing", "lssvr", "lstm"])
+    yield from backtest(model, series(options, "melbourne"), origins=730).intervals.to_dict("records")
+
+
 if __name__ == "__main__":
-    run_steps([ten_days, melbourne], arguments(__doc__))
+    run_steps([ten_days, melbourne, papers_members], arguments(__doc__))

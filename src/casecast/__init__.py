@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from casecast.forecast.merging import Combination, combine
     from casecast.forecast.result import Forecast
     from casecast.loading import load
+    from casecast.selection.choosing import Selection, select
     from casecast.tables.comparisons import read_comparisons
     from casecast.tables.files import read_table
     from casecast.tables.readings import Readings
@@ -33,6 +34,7 @@ __all__ = [
     "Rated",
     "Rater",
     "Readings",
+    "Selection",
     "backtest",
     "combine",
     "load",
@@ -40,6 +42,7 @@ __all__ = [
     "read_comparisons",
     "read_series",
     "read_table",
+    "select",
 ]
 
 # Imported on first use, so that `casecast --help` does not wait for pandas.
@@ -52,6 +55,8 @@ _HOMES = {
     "Forecast": "forecast.result",
     "Forecaster": "forecast.forecaster",
     "load": "loading",
+    "select": "selection.choosing",
+    "Selection": "selection.choosing",
     "Plan": "buildings.planning",
     "plan": "buildings.planning",
     "Rated": "buildings.rated",

@@ -1,6 +1,7 @@
 """The one exception for input that the user must correct."""
 
 from collections.abc import Collection
+from importlib.util import find_spec
 from numbers import Integral, Real
 
 
@@ -26,3 +27,13 @@ def check_counts(**settings: object) -> None:
     for name, value in settings.items():
         if value is not None and not (isinstance(value, Integral) and int(value) >= 1):
             raise CasecastError(f"{name}={value!r} is impossible; give a whole number of at least 1.")
+
+
+class MissingExtraError(CasecastError, ImportError):
+    """An optional part is not installed."""
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    for module in modules:
+        if find_spec(module) is None:
+            raise MissingExtraError(f"This needs {module}; install it with: pip install 'casecast[{extra}]'")

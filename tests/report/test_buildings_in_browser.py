@@ -48,3 +48,13 @@ def test_a_report_without_labels(on_a_phone, tmp_path):
     page = on_a_phone(tmp_path / "rated.html")
     assert page.locator(".label, main img, main a").count() == 0
     assert "true worst fifth" in page.inner_text("#scores")
+
+
+def test_the_front_of_a_selection(on_a_phone, tmp_path):
+    result = casecast.select(CERTIFICATES[["label", "wall_u", "roof_u", NAME]], "label")
+    result.report(tmp_path / "front.html")
+    page = on_a_phone(tmp_path / "front.html")
+    drawn = {trace["name"]: trace for trace in page.evaluate("document.querySelector('.chart').data")}
+    assert drawn["Unseen rows"]["y"] == pytest.approx(list(result.frame["test_error"]), rel=1e-5)
+    assert drawn["Knee"]["x"] == [len(result.columns)]
+    assert page.locator("main img, main a").count() == 0

@@ -15,7 +15,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from casecast.errors import CasecastError
+from casecast.errors import require_extra
 
 
 @dataclass(frozen=True)
@@ -84,10 +84,9 @@ def pipeline(name: str, parameters: dict[str, Any], seed: int, chances: bool = F
         if "random_state" in model.get_params():
             model.set_params(random_state=seed)
     else:
-        try:
-            from catboost import CatBoostClassifier
-        except ImportError as error:
-            raise CasecastError("This rater uses CatBoost; pip install 'casecast[catboost]'.") from error
+        require_extra("catboost", "catboost")
+        from catboost import CatBoostClassifier
+
         model = CatBoostClassifier(verbose=False, allow_writing_files=False, thread_count=1, random_seed=seed)
     if chances and not hasattr(model, "predict_proba"):
         model = CalibratedClassifierCV(model, cv=3)

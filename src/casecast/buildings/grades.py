@@ -34,14 +34,16 @@ def read_grades(column: pd.Series) -> Ints:
 
 def label_column(cells: pd.DataFrame) -> str | None:
     """The one column that holds energy labels. Tax bands and labels for emissions have letters too."""
-    found = [name for name, column in cells.items() if column.dtype.kind in "OU" and _holds_grades(column)]
+    found = [name for name, column in cells.items() if holds_grades(column)]
     found = [name for name in found if not says(name, OTHER_LABEL)]
     if len(found) > 1:
         raise CasecastError(f"{quoted(found)} all hold labels; choose one with --label.")
     return found[0] if found else None
 
 
-def _holds_grades(column: pd.Series) -> bool:
+def holds_grades(column: pd.Series) -> bool:
+    if column.dtype.kind not in "OU":
+        return False
     grades = _parsed(column.iloc[:: len(column) // 2000 + 1])[0]
     return bool(len(set(grades[grades >= 0])) > 1 and (grades >= 0).sum() > 4 * (grades == _UNKNOWN).sum())
 

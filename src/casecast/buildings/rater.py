@@ -58,14 +58,10 @@ class Rater:
     def fit(self, certificates: Any) -> Self:
         """Takes a table or a file's path."""
         table, settings = as_table(certificates), self.settings
-        names = table.cells.columns
-        ignored = {find_name(name, names) for name in settings.ignore}
-        named = [find_name(name, names) for name in [*(settings.features or []), *settings.mapped]]
-        wanted = [name for name in (names if settings.features is None else named) if name not in ignored]
-        register = read_register(table, settings, wanted)
+        register = read_register(table, settings, settings.wanted(table.cells.columns))
         if barred := [name for name in settings.mapped if not match_name(name, register.columns)]:
             raise CasecastError(f"{quoted(barred)} cannot be learned from; give its role to another column.")
-        model = None if settings.features is None else self._learn(register, _informative(register))
+        model = None if settings.features is None else self._learn(register, informative(register))
         self.register_, self.model_ = register, model
         return self
 
@@ -98,7 +94,7 @@ class Rater:
     def prepare(self, portfolio: Any) -> tuple[Model, Portfolio, list[Note]]:
         """The model for this portfolio's columns, the portfolio in its terms, and the notes on both."""
         register, table = self.register, as_table(portfolio)
-        names = _informative(register) if self.settings.features is not None else self._shared(table)
+        names = informative(register) if self.settings.features is not None else self._shared(table)
         before = self.model_.traits.names if self.model_ else []
         if self.model_ is None or before != names:
             self.model_ = self._learn(register, names)
@@ -106,7 +102,7 @@ class Rater:
         buildings = read_portfolio(portfolio, table, model.traits, register.id, self.settings.decimal)
         lost = [
             name
-            for name in _informative(register)
+            for name in informative(register)
             if name not in names and (name in before or match_name(name, table.cells.columns))
         ]
         return model, buildings, self._notes(model, buildings, lost)
@@ -164,7 +160,7 @@ class Rater:
         ]
 
     def _shared(self, table: Table) -> list[str]:
-        cells, usable = table.cells, _informative(self.register)
+        cells, usable = table.cells, informative(self.register)
         if not len(cells):
             raise CasecastError("The portfolio has no rows; give one for each building.")
         mapped = {match_name(name, usable) for name in self.settings.mapped}
@@ -188,7 +184,7 @@ class Rater:
         return Model(register, traits, self.settings)
 
 
-def _informative(register: Register) -> list[str]:
+def informative(register: Register) -> list[str]:
     """The columns in which certificates differ, sorted so that their order in the file changes nothing."""
     names = [
         name

@@ -44,12 +44,12 @@ class Register:
         return self.ids[place] if self.ids and self.ids[place] else f"row {self.rows[place]}"
 
 
-def read_register(table: Table, settings: Settings, wanted: Sequence[str] | None) -> Register:
+def read_register(table: Table, settings: Settings, wanted: Sequence[str]) -> Register:
     """`wanted` spares the reading of columns that cannot be used."""
     names, notes = table.cells.columns, list(table.notes)
     given = settings.label, settings.rating, settings.id, settings.date
     label, rating, id, date = (name and find_name(name, names) for name in given)
-    if not label and (label := label_column(table.cells)):
+    if label is None and (label := label_column(table.cells)):
         notes.append(Note("label_found", 1, f"Took the labels from {label!r}."))
     if not (label or rating):
         raise CasecastError(
@@ -77,7 +77,10 @@ def read_register(table: Table, settings: Settings, wanted: Sequence[str] | None
         raise CasecastError(f"Most certificates have no {rating!r}; leave out --rating, or those rows.")
     worse = _direction(rating, ratings, grades if label else None, settings.better, notes) if rating else 1
     if not label:
-        grades = np.searchsorted(np.quantile(worse * ratings, np.arange(1, 7) / 7), worse * ratings)
+        cuts = np.quantile(worse * ratings, np.arange(1, 7) / 7)
+        grades = np.searchsorted(
+            cuts, worse * ratings, "right" if cuts[0] == np.max(worse * ratings) else "left"
+        )
     if np.ptp(grades) == 0:
         same = f"the label {LETTERS[grades[0]]}" if label else "nearly the same rating"
         raise CasecastError(f"Every certificate has {same}; give a register with better and worse buildings.")
@@ -85,7 +88,7 @@ def read_register(table: Table, settings: Settings, wanted: Sequence[str] | None
     others = [name for name in names if name not in (label, rating, id, date)]
     identifiers = [name for name in others if identity.identifies(cells[name])]
     buildings, repeats = (None, []) if id else identity.likely_buildings(cells, identifiers)
-    others = [name for name in others if wanted is None or name in wanted]
+    others = [name for name in others if name in wanted]
     unusable = [name for name in others if name in identifiers or identity.dates_certificate(cells[name])]
     ordered = {find_name(name, names) for name in settings.ordered}
     columns = [reader.column(name, name in ordered) for name in others if name not in unusable]

@@ -1,6 +1,6 @@
 """What the user says about a register, checked before any work."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +8,7 @@ from casecast.buildings.headers import ELEMENTS
 from casecast.errors import CasecastError, check_choice, check_counts
 from casecast.tables.dates import ORDERS
 from casecast.tables.series import as_names
+from casecast.tables.table import find_name
 
 AREA_ROLES = ("area", "footprint", *(f"{element}_area" for element in ELEMENTS))
 U_ROLES = tuple(f"{element}_u" for element in ELEMENTS)
@@ -55,6 +56,13 @@ class Settings:
                 self.signs |= dict.fromkeys(as_names(value), 1 if role == _LOWER else -1)
             else:
                 self.roles[role] = str(value)
+
+    def wanted(self, names: Iterable[str]) -> list[str]:
+        """Those of a table's columns that may be learned from."""
+        names = list(names)
+        ignored = {find_name(name, names) for name in self.ignore}
+        named = [find_name(name, names) for name in [*(self.features or []), *self.mapped]]
+        return [name for name in (names if self.features is None else named) if name not in ignored]
 
     @property
     def mapped(self) -> list[str]:

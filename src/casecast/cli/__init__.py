@@ -15,13 +15,14 @@ from casecast.cli.inspect import inspect
 from casecast.cli.options import with_option_groups
 from casecast.cli.plan import plan
 from casecast.cli.rate import rate
+from casecast.cli.select import select
 from casecast.cli.terminal import say
 from casecast.errors import CasecastError
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for command in forecast, backtest, combine, rate, plan, inspect, demo:
+for command in forecast, backtest, combine, rate, plan, select, inspect, demo:
     app.command()(with_option_groups(command))
 
 

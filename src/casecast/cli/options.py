@@ -85,9 +85,9 @@ class Modelling:
     event: Annotated[
         list[str] | None, Option(metavar="[NAME=]DATE[..DATE]", help="Special days of your own; may repeat.")
     ] = None
-    members: Annotated[str | None, Option(metavar="LIST", help="Of cable,lssvr,ridge,trees,smoothing.")] = (
-        None
-    )
+    members: Annotated[
+        str | None, Option(metavar="LIST", help="Of cable,lssvr,ridge,trees,smoothing,lstm.")
+    ] = None
     low_high: Annotated[
         str | None, Option(metavar="LOW,HIGH", help="Two targets that make a range, such as tmin,tmax.")
     ] = None

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import pyarrow as pa
 
-from casecast.errors import CasecastError, check_choice
+from casecast.errors import CasecastError, check_choice, require_extra
 from casecast.forecast.calendar import Calendar, Events
 from casecast.forecast.cautions import SERIES_FAILED, cautions
 from casecast.forecast.experts import expert_weights, named_weights
@@ -221,6 +221,8 @@ class Forecaster:
     def _check_settings(self) -> None:
         for member in self.members or [""]:
             check_choice("--members", member, MEMBERS)
+        if "lstm" in self.members:
+            require_extra("deep", "torch")
         if self.weights and "cable" not in self.members:
             raise CasecastError("--weights steer only the member cable; add it to --members.")
         roles = [*(self.targets or []), *self.known, *(self.past or [])]

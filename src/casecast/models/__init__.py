@@ -5,5 +5,6 @@ from casecast.models.cable.classifier import CableClassifier
 from casecast.models.cable.regressor import CableRegressor
 from casecast.models.lssvr import LSSVR
 from casecast.models.ordinal import OrdinalClassifier
+from casecast.models.selector import ParetoSelector
 
-__all__ = ["LSSVR", "CableClassifier", "CableRegressor", "OrdinalClassifier", "ahp_weights"]
+__all__ = ["LSSVR", "CableClassifier", "CableRegressor", "OrdinalClassifier", "ParetoSelector", "ahp_weights"]

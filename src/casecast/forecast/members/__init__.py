@@ -7,6 +7,7 @@ from casecast.arrays import Floats
 from casecast.forecast.cases import Cases
 from casecast.forecast.members.cable import CableMember
 from casecast.forecast.members.kernel import KernelMember
+from casecast.forecast.members.lstm import LstmMember
 from casecast.forecast.members.ridge import RidgeMember
 from casecast.forecast.members.smoothing import SmoothingMember
 from casecast.forecast.members.trees import TreesMember
@@ -27,6 +28,7 @@ MEMBERS: dict[str, Callable[[Task], Member]] = {
     "lssvr": KernelMember,
     "ridge": RidgeMember,
     "trees": TreesMember,
+    "lstm": LstmMember,
     "smoothing": SmoothingMember,
 }
 DEFAULT_MEMBERS = ("cable", "lssvr", "ridge", "trees")

@@ -19,7 +19,7 @@ from casecast.optimize.pareto.solutions import (
     undominated,
 )
 
-_KEPT, _MOST_UNSORTED, _MOST_PARTS = 3000, 20_000, 500
+_KEPT, _MOST_UNSORTED_CELLS, _MOST_PARTS = 3000, 1_000_000, 500
 
 
 @dataclass(frozen=True)
@@ -59,8 +59,8 @@ class Archive:
 
     def add(self, solutions: Solutions) -> None:
         self._parts.append(solutions)
-        self._unsorted += len(solutions)
-        if self._unsorted > _MOST_UNSORTED or len(self._parts) > _MOST_PARTS:
+        self._unsorted += solutions.u.size
+        if self._unsorted > _MOST_UNSORTED_CELLS or len(self._parts) > _MOST_PARTS:
             self._parts, self._unsorted = [self._sorted()], 0
 
     @property

@@ -9,7 +9,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 
 from casecast.arrays import Floats, Ints
 from casecast.optimize.pareto.competitor import Brood, Competitor, Elite, by_rank
-from casecast.optimize.pareto.solutions import Solutions, joined, scaled, undominated
+from casecast.optimize.pareto.solutions import Solutions, best_first, joined, scaled, undominated
 from casecast.optimize.pareto.variables import Variables
 from casecast.optimize.pareto.variation import BinaryGenes, RealGenes
 
@@ -22,16 +22,18 @@ class Genetic(Competitor):
         random: np.random.Generator,
         genes: RealGenes | BinaryGenes,
         tournament: int = 2,
+        elite: float = 0,
     ) -> None:
         super().__init__(variables, size, random)
-        self.genes, self.tournament = genes, tournament
+        self.genes, self.tournament, self.kept = genes, tournament, int(np.ceil(elite * size))
 
     def breed(self, count: int) -> Brood:
         parents = self._parents(2 * count)
         return Brood(self.genes.children(parents[:count], parents[count:], self.random))
 
     def refill(self, pool: Solutions, front: Solutions) -> None:
-        self.members = pool if len(pool) <= self.size else by_rank(pool, self.size, self.random)
+        drawn = by_rank(pool, max(self.size - self.kept, 0), self.random)
+        self.members = pool if len(pool) <= self.size else joined(pool[: self.kept], drawn)
 
     @abstractmethod
     def _parents(self, count: int) -> Floats: ...
@@ -48,7 +50,9 @@ class Vega(Genetic):
     name = "vega"
 
     def learn(self, brood: Brood, children: Solutions) -> None:
-        self.members = joined(self.members, children)[-self.size :]
+        everyone = joined(self.members, children)
+        best = best_first(everyone.f)[: self.kept] if self.kept else np.empty(0, int)
+        self.members = joined(everyone, everyone[best])[-self.size :]
 
     def _parents(self, count: int) -> Floats:
         f = self.members.f

@@ -110,7 +110,7 @@ def _entered(level: Floats, moving: Floats) -> tuple[Floats, Floats]:
 
 
 def _dominated(level: Floats, by: Floats) -> Bools:
-    """Which of a level's points some point of `by` dominates. Only a lone newcomer can have an equal there."""
+    """Which of a level's points some point of `by` dominates. Only a newcomer can have an equal there."""
     covers = by[0, :, None] <= level[0]
     for ours, theirs in zip(by[1:-1], level[1:-1], strict=True):
         covers &= ours[:, None] <= theirs

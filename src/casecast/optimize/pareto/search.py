@@ -29,7 +29,10 @@ class _Out:
 
 
 class ParetoSearch:
-    """`minimize` as `ask` and `tell`, with the same settings. Call these from one thread."""
+    """`minimize` as `ask` and `tell`, with the same settings. Call these from one thread.
+
+    `elite` is the share of a population of the paper's algorithms that is always taken from the best.
+    """
 
     def __init__(
         self,
@@ -40,6 +43,7 @@ class ParetoSearch:
         algorithm: str | None = None,
         preset: str | None = None,
         population: int | None = None,
+        elite: float = 0,
         start: Any = None,
         seed: int | None = 0,
     ) -> None:
@@ -47,7 +51,7 @@ class ParetoSearch:
         self._variables, self._random = Variables(bounds, kinds), np.random.default_rng(seed)
         self.budget = int(min(evaluations, self._variables.count))
         self.asked = self.told = self.failures = 0
-        self._team = team(algorithm, preset, population, self._variables, evaluations, self._random)
+        self._team = team(algorithm, preset, population, elite, self._variables, evaluations, self._random)
         self._novelty, self._archive = Novelty(self._variables, self._random), Archive()
         self._objectives: int | None = None
         self._out: dict[int, _Out] = {}

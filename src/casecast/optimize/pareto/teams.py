@@ -21,6 +21,7 @@ def team(
     algorithm: str | None,
     preset: str | None,
     population: int | None,
+    elite: float,
     variables: Variables,
     evaluations: int,
     random: np.random.Generator,
@@ -28,17 +29,21 @@ def team(
     check_choice("algorithm", algorithm, ALGORITHMS)
     check_choice("preset", preset, (None, "paper"))
     size = population or (_PAPERS_POPULATION if preset else int(np.clip(0.25 * evaluations**0.62, 12, 600)))
+    if not 0 <= elite < 1:
+        raise CasecastError(f"elite={elite} is no share; give a number from 0 to below 1.")
     if size < 12:
         raise CasecastError(f"population={size} is too small; give at least 12.")
     if algorithm is None and preset is None:
         return Coevolution(_strongest(variables, size, evaluations, random), _FLOOR, by_offspring=True)
     genes = BinaryGenes(variables, 1 / (3 * size)) if preset else RealGenes(variables)
     if algorithm in GENETIC:
-        return Coevolution([GENETIC[algorithm](variables, size, random, genes)], floor=1)
+        return Coevolution([GENETIC[algorithm](variables, size, random, genes, 2, elite)], floor=1)
     competitors: list[Competitor] = []
     for place, kind in enumerate(GENETIC.values()):
         drawn = genes if preset else RealGenes(variables, random.choice([1 / 3, 1, 3]))
-        competitors.append(kind(variables, (size + place) // 3, random, drawn, int(random.choice([2, 3, 5]))))
+        competitors.append(
+            kind(variables, (size + place) // 3, random, drawn, int(random.choice([2, 3, 5])), elite)
+        )
     return Coevolution(competitors, _PAPERS_FLOOR)
 
 

@@ -1,0 +1,83 @@
+"""How well a set of columns predicts, worked out once for each set."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import lightgbm
+import numpy as np
+from sklearn.base import clone
+from sklearn.metrics import check_scoring
+
+from casecast.arrays import Bools, Floats, Ints
+
+_ROUNDS = 50
+_QUICK = {
+    "learning_rate": 0.2,
+    "num_leaves": 16,
+    "max_bin": 63,
+    "num_threads": 1,
+    "force_row_wise": True,
+    "verbose": -1,
+}
+
+
+@dataclass
+class SubsetErrors:
+    """The mean absolute error, or for `classes` the share that is wrong, or a `scoring` with its sign turned.
+
+    Without an `estimator`, quick boosted trees are used. Classes must then be numbered from 0.
+    """
+
+    X: Floats
+    y: Any
+    splits: Sequence[tuple[Ints, Ints]]
+    classes: bool
+    estimator: Any = None
+    scoring: Any = None
+    categorical: Sequence[int] = ()
+    known: dict[bytes, float] = field(default_factory=dict)
+
+    def __call__(self, chosen: Bools) -> float:
+        if (key := chosen.tobytes()) not in self.known:
+            self.known[key] = float(np.mean([self._error(chosen, *split) for split in self.splits]))
+        return self.known[key]
+
+    def gains(self) -> Floats:
+        """Each column's use to trees that see few at a time, so that one does not hide its substitutes."""
+        trees = self._trees(
+            np.ones(self.X.shape[1], bool), self.splits[-1][0], feature_fraction=0.3, learning_rate=0.05
+        )
+        return np.asarray(trees.feature_importance("gain"))
+
+    def _error(self, chosen: Bools, learned: Ints, tested: Ints) -> float:
+        X, y = self.X[np.ix_(tested, chosen)], self.y[tested]
+        if not chosen.any():
+            guess = np.bincount(self.y[learned]).argmax() if self.classes else np.median(self.y[learned])
+        elif self.estimator is None:
+            guess = self._trees(chosen, learned).predict(X, num_threads=1)
+            if self.classes:
+                guess = guess.argmax(axis=1) if guess.ndim > 1 else guess > 0.5
+        else:
+            model = clone(self.estimator).fit(self.X[np.ix_(learned, chosen)], self.y[learned])
+            if self.scoring is not None:
+                return -float(check_scoring(model, self.scoring)(model, X, y))
+            guess = np.ravel(model.predict(X))
+        return float(np.mean(guess != y if self.classes else np.abs(guess - y)))
+
+    def _trees(self, chosen: Bools, rows: Ints, **more: float) -> Any:
+        y, count = self.y[rows], int(self.y.max()) + 1 if self.classes else 0
+        task: dict[str, Any] = (
+            {"objective": "multiclass", "num_class": count} if count > 2 else {"objective": "binary"}
+        )
+        if not self.classes:  # wild values are held in, since absolute errors are scored
+            task, y = {"objective": "l2"}, y.clip(*np.quantile(y, [0.005, 0.995]))
+        settings = (
+            _QUICK
+            | task
+            | more
+            | {"min_data_in_leaf": int(np.clip(len(rows) // 20, 1, 15)), "cat_smooth": 20}
+        )
+        texts = np.flatnonzero(np.isin(np.flatnonzero(chosen), self.categorical)).tolist()
+        data = lightgbm.Dataset(self.X[np.ix_(rows, chosen)], y, categorical_feature=texts, params=settings)
+        return lightgbm.train(settings, data, _ROUNDS, keep_training_booster=True)

@@ -1,0 +1,1 @@
+"""Which columns matter, with splits by time or by building."""
