@@ -1,4 +1,5 @@
 import re
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -13,10 +14,11 @@ def blocks(page, language):
     return re.findall(f"```{language}\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["forecasting.md", "estimators.md", "buildings.md"])
+@pytest.mark.parametrize("page", ["forecasting.md", "estimators.md", "buildings.md", "optimising.md"])
 def test_the_python_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    exec("\n".join(blocks(page, "python")), {})
+    runnable = [block for block in blocks(page, "python") if "torch" not in block or find_spec("torch")]
+    exec("\n".join(runnable), {})
     assert capsys.readouterr().out
 
 

@@ -1,6 +1,7 @@
 """Hybrid training: a genetic search for first weights, and then back-propagation."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,8 @@ from casecast.optimize import ParetoSearch
 Loss = Callable[[Tensor, Tensor], Tensor]
 PAPER_WEIGHTS = (-3.0, 2.0)
 MOST_WEIGHTS = 500_000
-_ELITE, _BATCH_CELLS = 0.04, 4_000_000  # of input, over the individuals that are evaluated at once
+_ELITE = 0.04
+_CPU_CELLS, _GPU_CELLS = 1_000_000, 100_000_000  # of input, over the individuals in one batch
 
 
 def train_hybrid(
@@ -130,11 +132,12 @@ def back_propagate(
 
 
 def _of_population(losses: Callable[[Tensor], Tensor], population: Tensor, cells: int) -> Floats:
-    try:
-        values = vmap(losses, chunk_size=max(_BATCH_CELLS // cells, 1))(population)
-    except RuntimeError:  # torch cannot batch some layers over their weights, such as its LSTM
-        values = torch.stack([losses(weights) for weights in population])
-    return np.asarray(values.cpu().numpy())
+    """In one batch as far as memory allows. Past a CPU's cache, one individual at a time is faster."""
+    together = (_CPU_CELLS if population.is_cpu else _GPU_CELLS) // cells
+    if together >= 4:
+        with suppress(RuntimeError):  # torch cannot batch some layers over their weights, such as its LSTM
+            return np.asarray(vmap(losses, chunk_size=together)(population).cpu().numpy())
+    return np.asarray(torch.stack([losses(weights) for weights in population]).cpu().numpy())
 
 
 def _prepared(module: nn.Module, X: Any, y: Any, loss: Loss | None) -> tuple[Tensor, Tensor, Loss]:
