@@ -6,7 +6,17 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from casecast.cli.options import File, Json, Modelling, Reading, Report, columns_named, with_range_targets
+from casecast.cli.options import (
+    File,
+    Json,
+    LimitName,
+    Modelling,
+    Reading,
+    Report,
+    WarnAt,
+    columns_named,
+    with_range_targets,
+)
 from casecast.cli.terminal import print_table, printable, progress, say, say_notes
 from casecast.notes import figure, share
 from casecast.output import check_outputs
@@ -36,6 +46,8 @@ def backtest(
         Option("--output", "-o", metavar="FILE", help="Write every forecast here, as CSV or Parquet."),
     ] = None,
     report: Report = None,
+    limit: LimitName = None,
+    warn_at: WarnAt = 0.5,
     as_json: Json = False,
 ) -> None:
     """Replay past forecasts on FILE, and score them against simple rivals."""
@@ -56,6 +68,8 @@ def backtest(
             first_origin=first_origin,
             origin_every=origin_every,
             compare=column_names(compare, table),
+            limit=limit,
+            warn_at=warn_at,
             progress=advance,
         )
     if output:

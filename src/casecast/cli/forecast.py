@@ -9,7 +9,17 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from casecast.cli.options import File, Json, Modelling, Reading, Report, columns_named, with_range_targets
+from casecast.cli.options import (
+    File,
+    Json,
+    LimitName,
+    Modelling,
+    Reading,
+    Report,
+    WarnAt,
+    columns_named,
+    with_range_targets,
+)
 from casecast.cli.terminal import progress, say, say_notes
 from casecast.errors import CasecastError
 from casecast.notes import quoted
@@ -45,10 +55,14 @@ def forecast(
     ] = None,
     report: Report = None,
     save: Annotated[Path | None, Option(metavar="FILE", help="Save the model here.")] = None,
+    limit: LimitName = None,
+    warn_at: WarnAt = 0.5,
     as_json: Json = False,
 ) -> None:
     """Forecast from the end of FILE, with bands and precedents."""
     from casecast.cli.inputs import new_forecaster, pairs, read_file, reading_options
+    from casecast.forecast.limits import Limit, check_chance
+    from casecast.forecast.wording import limit_sentence
     from casecast.loading import load_forecaster
     from casecast.tables.files import open_table
     from casecast.tables.writing import as_csv, check_table_path, write_table
@@ -57,6 +71,8 @@ def forecast(
     check_table_path(output)
     if threshold is not None and not math.isfinite(threshold):
         raise CasecastError(f"--threshold {threshold} cannot be passed; give a number.")
+    rule = None if limit is None else Limit.parse(limit)
+    check_chance(warn_at)
     changes = dict(pairs(what_if, "--what-if"))
     with progress("Forecasting") as advance:
         ahead = open_table(future) if future else None
@@ -80,18 +96,21 @@ def forecast(
                 "name them as the history does, and give --future when fitting too."
             )
         result = forecaster.predict(readings, ahead, what_if=changes)
+    warnings = [(each.series, limit_sentence(each, rule, warn_at)) for each in result.outlooks if rule]
 
     if output:
         write_table(result.frame, output)
     if report:
-        result.report(report, threshold=threshold)
+        result.report(report, threshold=threshold, limit=rule)
     if save:
         forecaster.save(save)
     if as_json:
-        print(result.to_json(threshold))
+        print(result.to_json(threshold, rule))
     elif not output:
         sys.stdout.write(as_csv(result.frame))
     tell(result, threshold, [output, report, save])
+    for series, sentence in warnings:
+        say(f"{series} · {sentence}" if readings.series_column else sentence)
     if result.is_partial:
         raise typer.Exit(3)
 

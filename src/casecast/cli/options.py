@@ -20,6 +20,15 @@ Output = Annotated[
     Path | None, Option("--output", "-o", metavar="FILE", help="Write the rows here, as CSV or Parquet.")
 ]
 Report = Annotated[Path | None, Option(help="Write an HTML report here.", metavar="FILE")]
+LimitName = Annotated[
+    str | None,
+    Option(
+        "--limit",
+        metavar="NAME|VALUE/PERIOD",
+        help="Such as us-epa-2024, china-2026, eu-2024, who-2021 or 75/24h.",
+    ),
+]
+WarnAt = Annotated[float, Option(metavar="CHANCE", help="Warn when passing the limit is this likely.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 

@@ -14,6 +14,7 @@ from casecast.arrays import present_mean
 from casecast.errors import CasecastError, check_choice
 from casecast.forecast.calibration import LEVELS
 from casecast.forecast.cautions import SERIES_FAILED, SIMPLE_FORECAST
+from casecast.forecast.limits import Limit, chance_rows
 from casecast.forecast.outlook import MEDIAN, Outlook
 from casecast.forecast.periods import MEASURES, measured, periods, summary
 from casecast.forecast.precedents import precedents_of
@@ -132,7 +133,12 @@ class Forecast:
 
         return self._by_row(rows)
 
-    def to_json(self, threshold: float | None = None) -> str:
+    def chance_of_passing(self, limit: str | float | Limit) -> pd.DataFrame:
+        """For each of the limit's periods. A limit is a standard's name, or is written like 75/24h."""
+        rows = self._by_row(lambda outlook: chance_rows(outlook, Limit.parse(limit)))
+        return rows.reindex(columns=["series", "target", "time", "end", "chance"])
+
+    def to_json(self, threshold: float | None = None, limit: Limit | None = None) -> str:
         tables = {
             "forecast": self.frame,
             "periods": self.periods,
@@ -142,14 +148,18 @@ class Forecast:
         if threshold is not None:
             chances = {of: self.chance_above(threshold, of=of) for of in ("mean", "peak")}
             tables |= {"chance_above_by_step": chances["mean"], "chance_above_by_period": chances["peak"]}
+        if limit:
+            tables["chance_of_passing"] = self.chance_of_passing(limit)
         records = {name: as_records(table) for name, table in tables.items()}
         return json.dumps(records | {"notes": [asdict(note) for note in self.notes]}, indent=2)
 
-    def report(self, path: PathLike, *, threshold: float | None = None) -> None:
+    def report(
+        self, path: PathLike, *, threshold: float | None = None, limit: str | Limit | None = None
+    ) -> None:
         """Write one HTML file that needs no network."""
         from casecast.report import write_forecast
 
-        write_forecast(self, path, threshold)
+        write_forecast(self, path, threshold, None if limit is None else Limit.parse(limit))
 
     def name_of(self, outlook: Outlook) -> object:
         return self.readings.series_values.get(outlook.series, outlook.series)

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from casecast.forecast.limits import WARN_AT, Limit, chance_rows
 from casecast.forecast.outlook import MEDIAN, Outlook
 from casecast.forecast.periods import measured, periods, summary
 from casecast.notes import figure
@@ -65,3 +66,12 @@ def chance_sentence(outlook: Outlook, threshold: float) -> str:
 def percent(chance: float) -> str:
     """A few hundred paths cannot prove that something is certain."""
     return "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"{chance:.0%}"
+
+
+def limit_sentence(outlook: Outlook, limit: Limit, warn_at: float = WARN_AT) -> str:
+    if not (rows := chance_rows(outlook, limit)):
+        return f"Too few readings are known for the chance of {limit}."
+    worst = max(rows, key=lambda row: row["chance"])
+    when = moment_name(worst["time"], outlook.task.grid)
+    opening = "Warning: the" if worst["chance"] >= warn_at else "The"
+    return f"{opening} chance of {limit} is highest from {when}, at {worst['chance']:.0%}."

@@ -6,6 +6,7 @@ import numpy as np
 
 from casecast.arrays import present_mean
 from casecast.forecast import wording
+from casecast.forecast.limits import Limit
 from casecast.forecast.outlook import HIGH, LOW, MEDIAN, Outlook
 from casecast.forecast.periods import periods, summary
 from casecast.forecast.precedents import Precedent, precedents_of
@@ -20,13 +21,16 @@ from casecast.report.series_page import MOST_DRAWN, write_series_page
 _DRAWN_PRECEDENTS = 3
 
 
-def write_forecast(forecast: Forecast, path: PathLike, threshold: float | None) -> None:
+def write_forecast(forecast: Forecast, path: PathLike, threshold: float | None, limit: Limit | None) -> None:
     named = forecast.readings.named
     write_series_page(
         "forecast.html",
         path,
         forecast.readings,
         forecast.outlooks[0].task,
+        limits=[
+            wording.limit_sentence(each, limit) if limit else "" for each in forecast.outlooks[:MOST_DRAWN]
+        ],
         ranges=[
             {
                 "series": named(low.series),
