@@ -3,8 +3,8 @@ from itertools import product
 import moocore
 import numpy as np
 import pytest
-from sklearn.linear_model import LinearRegression
-from sklearn.model_selection import TimeSeriesSplit, cross_val_score
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import KFold, TimeSeriesSplit, cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from casecast.models import ParetoSelector
@@ -48,3 +48,19 @@ def test_groups_stay_together():
     y = np.random.default_rng(1).choice(["a", "b"], 30)[groups]
     by_row, by_group = (ParetoSelector().fit(groups[:, None], y, each).errors_[0] for each in (None, groups))
     assert by_row < 0.2 and by_group > 0.3
+
+
+def test_the_users_estimator_sees_the_users_labels():
+    y, cv = np.where(Y > 4, 2, 1), KFold(3)
+    selector = ParetoSelector(LogisticRegression(), scoring="f1", cv=cv).fit(X[:, :1], y)
+    assert -selector.errors_[0] == pytest.approx(
+        cross_val_score(LogisticRegression(), X[:, :1], y, scoring="f1", cv=cv).mean()
+    )
+
+
+def test_a_large_offset_and_a_small_budget():
+    assert list(ParetoSelector(evaluations=10, max_cost=3).fit(X, Y + 1e9).get_support(indices=True)) == [
+        0,
+        1,
+        2,
+    ]

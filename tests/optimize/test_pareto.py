@@ -1,4 +1,5 @@
 import json
+import os
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from itertools import product
@@ -192,3 +193,32 @@ def test_mistakes_show_at_once(f, bounds, message):
     with pytest.raises(CasecastError, match=message):
         minimize(lambda x: calls.append(len(x)) or f(x), bounds, 10**6)
     assert sum(calls) <= (100 if message == "IndexError" else 1)
+
+
+def test_odd_fronts_are_kept_whole():
+    assert len(minimize(lambda x: np.c_[x, 1 - x, x, 1 - x], [(0, 1)], 2000).x) > 90
+    wide = minimize(lambda x: np.c_[x, 1 / x], [(1e-4, 1e4)], 2000, 20)
+    assert wide.x.min() < 1e-3 and wide.x.max() > 9000
+    assert minimize(bowl, CUBE, 30, start=minimize(bowl, CUBE, 2000)).x[:, 0].max() > 0.95
+
+
+def test_an_objective_need_not_exist_outside_the_constraints():
+    def excess(x):
+        return ((x[:, 1:] - 0.3) ** 2).sum(axis=1) - 0.002
+
+    front = minimize(
+        lambda x: np.where(excess(x)[:, None] > 0, np.nan, bowl(x)), CUBE, 2000, constraints=excess
+    )
+    assert front.failures == 0 and front.igd(TRUE) < 0.05
+
+
+def dying(x):
+    if x[0, 0] > 0.97:
+        os._exit(1)
+    return bowl(x)
+
+
+def test_a_dead_worker_does_not_lose_the_front():
+    with ProcessPoolExecutor(1) as pool, pytest.raises(CasecastError, match="worker died") as stopped:
+        minimize(dying, CUBE, 5000, executor=pool, start=np.full((3, 6), [[0.1], [0.2], [0.3]]))
+    assert stopped.value.front.f == pytest.approx(bowl(stopped.value.front.x))

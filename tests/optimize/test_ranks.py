@@ -45,7 +45,7 @@ def test_threads():
     check(ranks, points)
 
 
-@pytest.mark.parametrize("point", [[1, np.nan], [1, 2, 3], []])
+@pytest.mark.parametrize("point", [[1, np.nan], [1, -np.inf], [1, 2, 3], []])
 def test_bad_points(point):
     with pytest.raises(CasecastError):
         IncrementalRanks([[0, 0]]).insert(point)

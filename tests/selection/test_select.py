@@ -28,7 +28,7 @@ def test_what_a_surveyor_should_collect():
 
 
 def test_which_sensors_matter_now_and_ahead():
-    assert select(SENSORS, "pm", max_cost=1).columns == ["beside"]
+    assert select(SENSORS.assign(floor_area=90), "pm", max_cost=1).columns == ["beside"]
     ahead = select(SENSORS, "pm", horizon="6h", max_cost=1)
     assert ahead.columns == ["upwind"]
     assert all(

@@ -12,6 +12,7 @@ from casecast.cli.combine import combine
 from casecast.cli.demo import demo
 from casecast.cli.forecast import forecast
 from casecast.cli.inspect import inspect
+from casecast.cli.monitor import monitor
 from casecast.cli.options import with_option_groups
 from casecast.cli.plan import plan
 from casecast.cli.rate import rate
@@ -22,7 +23,7 @@ from casecast.errors import CasecastError
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for command in forecast, backtest, combine, rate, plan, select, inspect, demo:
+for command in forecast, backtest, combine, monitor, rate, plan, select, inspect, demo:
     app.command()(with_option_groups(command))
 
 

@@ -1,6 +1,7 @@
 """Limits, the chance of passing one over its own averaging period, and how warnings would have done."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -70,7 +71,7 @@ class Limit:
             edges = positions[1:][np.diff(np.maximum.accumulate(grid.wall(positions) // DAY)) > 0]
         else:
             edges = np.arange(first, stop + 1, steps)
-        return [(int(start), int(end)) for start, end in zip(edges, edges[1:], strict=False) if end > first]
+        return [(int(start), int(end)) for start, end in pairwise(edges) if end > first]
 
 
 STANDARDS = {
@@ -87,7 +88,7 @@ STANDARDS = {
 
 
 def chances(outlook: Outlook, limit: Limit) -> list[tuple[int, int, float]]:
-    """For each period: its first position, the one after its last, and the chance. What is measured counts."""
+    """Each period's first position, the one after its last, and the chance. What is measured counts."""
     positions, found = outlook.positions, []
     for start, stop in limit.periods(outlook.task.grid, int(positions[0]), int(positions[-1]) + 1):
         values = np.tile(outlook.track.window(outlook.target, start, stop), (len(outlook.paths), 1))

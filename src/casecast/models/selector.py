@@ -1,6 +1,6 @@
 """Feature selection as a front of error against cost."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -31,13 +31,13 @@ class ParetoSelector(SelectorMixin, BaseEstimator):
         self,
         estimator: Any = None,
         *,
-        costs: Sequence[float] | None = None,
+        costs: Sequence[float] | Mapping[Any, float] | None = None,
         max_cost: float | None = None,
         cv: Any = 3,
         scoring: Any = None,
-        categorical: Sequence[int] | None = None,
+        categorical: Sequence[int | str] | None = None,
         evaluations: int = 500,
-        candidates: int = 25,
+        candidates: int = 30,
         n_jobs: int | None = 1,
         random_state: int | None = 0,
     ) -> None:
@@ -66,12 +66,9 @@ class ParetoSelector(SelectorMixin, BaseEstimator):
             else y.dtype.kind != "f"
             and (y.dtype.kind not in "iu" or kind == "binary" or len(np.unique(y)) <= 20)
         )
-        y = np.unique(y, return_inverse=True)[1] if classes else y.astype(float)
-        splits, texts = (
-            self._splits(X, y, groups, classes),
-            [] if self.categorical is None else list(self.categorical),
-        )
-        error = SubsetErrors(X, y, splits, classes, self.estimator, self.scoring, texts)
+        y = y if classes else y.astype(float)
+        splits = self._splits(X, y, groups, classes)
+        error = SubsetErrors(X, y, splits, classes, self.estimator, self.scoring, self._categorical_places())
         limit = np.inf if self.max_cost is None else self.max_cost * (1 + 1e-12)
         searched, start = self._candidates(error.gains(), costs, limit)
 
@@ -118,13 +115,11 @@ class ParetoSelector(SelectorMixin, BaseEstimator):
             raise CasecastError(
                 "No column has a cost above 0 and within the limit; there is nothing to choose."
             )
-        places = [
-            np.argsort(np.argsort(-worth[paid], kind="stable"))
-            for worth in (gains, gains / costs.clip(1e-300))
-        ]
-        kept = np.sort(np.argsort(np.minimum(*places), kind="stable")[: self.candidates])
+        worths = [*gains[:, paid], *(gains[:, paid] / costs[paid])]
+        places = [np.argsort(np.argsort(-worth, kind="stable")) for worth in worths]
+        kept = np.sort(np.argsort(np.min(places, axis=0), kind="stable")[: self.candidates])
         firsts = [np.argsort(np.argsort(order[kept])) <= np.arange(len(kept))[:, None] for order in places]
-        return paid[kept], np.vstack([*firsts, np.eye(len(kept))])
+        return paid[kept], np.vstack([np.hstack(firsts).reshape(-1, len(kept)), np.eye(len(kept))])
 
     def _splits(self, X: Floats, y: Any, groups: Any, classes: bool) -> list[tuple[Ints, Ints]]:
         if not isinstance(self.cv, int):
@@ -135,12 +130,25 @@ class ParetoSelector(SelectorMixin, BaseEstimator):
             raise CasecastError("groups must name a group for each row, and more than one in all.")
         return [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in np.unique(folds)]
 
+    def _categorical_places(self) -> list[int]:
+        names = list(getattr(self, "feature_names_in_", []))
+        places = [
+            names.index(each) if each in names else each
+            for each in ([] if self.categorical is None else self.categorical)
+        ]
+        if any(place not in range(self.n_features_in_) for place in places):
+            raise CasecastError("categorical must list the places or names of columns of X.")
+        return [int(place) for place in places]
+
     def _checked_costs(self, width: int) -> Floats:
         check_counts(evaluations=self.evaluations, candidates=self.candidates)
         check_at_least(0, max_cost=self.max_cost)
         if self.scoring is not None and self.estimator is None:
             raise CasecastError("scoring needs an estimator; give one.")
-        costs = np.ones(width) if self.costs is None else np.asarray(self.costs, float)
+        given: Any = self.costs
+        if isinstance(given, Mapping):
+            given = [given.get(name, np.nan) for name in getattr(self, "feature_names_in_", range(width))]
+        costs = np.ones(width) if given is None else np.asarray(given, float)
         if costs.shape != (width,) or not (np.isfinite(costs) & (costs >= 0)).all():
             raise CasecastError(f"costs must hold a number of at least 0 for each of the {width} columns.")
         return costs

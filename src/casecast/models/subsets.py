@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import lightgbm
@@ -26,7 +27,7 @@ _QUICK = {
 class SubsetErrors:
     """The mean absolute error, or for `classes` the share that is wrong, or a `scoring` with its sign turned.
 
-    Without an `estimator`, quick boosted trees are used. Classes must then be numbered from 0.
+    Without an `estimator`, quick boosted trees are used.
     """
 
     X: Floats
@@ -44,29 +45,38 @@ class SubsetErrors:
         return self.known[key]
 
     def gains(self) -> Floats:
-        """Each column's use to trees that see few at a time, so that one does not hide its substitutes."""
-        trees = self._trees(
-            np.ones(self.X.shape[1], bool), self.splits[-1][0], feature_fraction=0.3, learning_rate=0.05
+        """Each column's use to trees that see all, and to trees that see a few, where none hides its
+        substitutes.
+        """
+        everything, rows = np.ones(self.X.shape[1], bool), self.splits[-1][0]
+        settings: tuple[dict[str, float], ...] = {}, {"feature_fraction": 0.3, "learning_rate": 0.05}
+        return np.array(
+            [self._trees(everything, rows, **each).feature_importance("gain") for each in settings]
         )
-        return np.asarray(trees.feature_importance("gain"))
+
+    @cached_property
+    def _numbers(self) -> Any:
+        """Classes from 0 up, or numbers about 0, as LightGBM holds them in single precision."""
+        return np.unique(self.y, return_inverse=True)[1] if self.classes else self.y - self.y[0]
 
     def _error(self, chosen: Bools, learned: Ints, tested: Ints) -> float:
-        X, y = self.X[np.ix_(tested, chosen)], self.y[tested]
+        X, y = self.X[np.ix_(tested, chosen)], self._numbers
         if not chosen.any():
-            guess = np.bincount(self.y[learned]).argmax() if self.classes else np.median(self.y[learned])
+            guess = np.bincount(y[learned]).argmax() if self.classes else np.median(y[learned])
         elif self.estimator is None:
             guess = self._trees(chosen, learned).predict(X, num_threads=1)
             if self.classes:
                 guess = guess.argmax(axis=1) if guess.ndim > 1 else guess > 0.5
         else:
-            model = clone(self.estimator).fit(self.X[np.ix_(learned, chosen)], self.y[learned])
+            y = self.y
+            model = clone(self.estimator).fit(self.X[np.ix_(learned, chosen)], y[learned])
             if self.scoring is not None:
-                return -float(check_scoring(model, self.scoring)(model, X, y))
+                return -float(check_scoring(model, self.scoring)(model, X, y[tested]))
             guess = np.ravel(model.predict(X))
-        return float(np.mean(guess != y if self.classes else np.abs(guess - y)))
+        return float(np.mean(guess != y[tested] if self.classes else np.abs(guess - y[tested])))
 
     def _trees(self, chosen: Bools, rows: Ints, **more: float) -> Any:
-        y, count = self.y[rows], int(self.y.max()) + 1 if self.classes else 0
+        y, count = self._numbers[rows], int(self._numbers.max()) + 1 if self.classes else 0
         task: dict[str, Any] = (
             {"objective": "multiclass", "num_class": count} if count > 2 else {"objective": "binary"}
         )

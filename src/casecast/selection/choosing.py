@@ -65,7 +65,8 @@ class Selection:
         row = self.frame[self.frame["chosen"]].iloc[0]
         cost = f", costing {figure(row['cost'])}" if self.has_costs else ""
         return (
-            f"Keep {counted(len(self.columns), 'column')}{cost}: {quoted(self.columns, 30)}. On unseen rows "
+            f"Keep {counted(len(self.columns), 'column')}{cost}: "
+            f"{quoted(self.columns, 30) or 'none helps'}. On unseen rows "
             "the error "
             f"({self.error}) is {figure(row['test_error'])}, against {figure(self.test_error_with_all)} "
             "with all "

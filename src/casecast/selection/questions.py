@@ -52,11 +52,14 @@ class Question:
 
 
 def is_series(table: Table, target: str, options: ReadingOptions) -> bool:
-    """A register has dates too, and is known by its labels, areas and years of construction."""
+    """A register has dates too, but also labels, or areas and years built that differ from row to row."""
     if options.time or options.series:
         return True
+    traits = (
+        column for name, column in table.cells.items() if is_area(name) or says(name, headers.YEAR_BUILT)
+    )
     if holds_grades(table.cells[target]) or any(
-        is_area(name) or says(name, headers.YEAR_BUILT) for name in table.cells
+        column.nunique() > min(len(column) / 20, 100) for column in traits
     ):
         return False
     try:

@@ -28,13 +28,17 @@ def train_hybrid(
     *,
     loss: Loss | None = None,
     epochs: int = 50,
+    batch_size: int = 50,
+    learning_rate: float = 0.01,
     seed: int = 0,
     **search: Any,
 ) -> list[float]:
     """`search_weights`, whose settings it passes on, and then `back_propagate`."""
     check_counts(epochs=epochs)
     search_weights(module, X, y, loss=loss, seed=seed, **search)
-    return back_propagate(module, X, y, loss=loss, epochs=epochs, seed=seed)
+    return back_propagate(
+        module, X, y, loss=loss, epochs=epochs, batch_size=batch_size, learning_rate=learning_rate, seed=seed
+    )
 
 
 def search_weights(
@@ -126,6 +130,8 @@ def back_propagate(
             torch.autograd.backward(error)
             optimiser.step()
             total += error.item() * len(rows)
+        if not np.isfinite(total):
+            raise CasecastError("The loss is no longer finite; scale X, or lower the learning_rate.")
         history.append(total / len(X))
     module.eval()
     return history
@@ -141,17 +147,24 @@ def _of_population(losses: Callable[[Tensor], Tensor], population: Tensor, cells
 
 
 def _prepared(module: nn.Module, X: Any, y: Any, loss: Loss | None) -> tuple[Tensor, Tensor, Loss]:
-    """Whole numbers in `y` are classes, scored by cross-entropy; others are scored by squared error."""
+    """Whole numbers with an output for each are classes, for cross-entropy; all else is for squared error."""
     if (like := next(module.parameters(), None)) is None:
         raise CasecastError("The module has no weights; give one that can be trained.")
-    X, y = (each if isinstance(each, Tensor) else torch.tensor(np.asarray(each)) for each in (X, y))
+    try:
+        X, y = (each if isinstance(each, Tensor) else torch.tensor(np.asarray(each)) for each in (X, y))
+    except TypeError as error:
+        raise CasecastError("X and y must hold numbers; number any classes from 0.") from error
     if len(X) != len(y) or len(X) < 2 or not (X.isfinite().all() and y.isfinite().all()):
         raise CasecastError(f"X has {len(X)} rows and y has {len(y)}; give a y for each row, and no NaN.")
-    X = X.to(like) if X.is_floating_point() else X.to(like.device)
-    if y.is_floating_point():
-        return (
-            X,
-            y.to(like),
-            loss or (lambda outputs, true: (outputs.reshape(true.shape) - true).square().mean()),
-        )
-    return X, y.to(like.device, torch.long), loss or nn.functional.cross_entropy
+    looks_up = any(isinstance(layer, nn.Embedding) for layer in module.modules())
+    X = X.to(like.device) if looks_up and not X.is_floating_point() else X.to(like)
+    if loss:
+        return X, y.to(like) if y.is_floating_point() else y.to(like.device), loss
+    with torch.no_grad():
+        was_training, outputs = module.training, module.eval()(X[:2]).numel() // 2
+    module.train(was_training)
+    if y.is_floating_point() or outputs == y[0].numel():
+        return X, y.to(like), lambda outputs, true: (outputs.reshape(true.shape) - true).square().mean()
+    if not 0 <= int(y.min()) <= int(y.max()) < outputs:
+        raise CasecastError(f"The module has {outputs} outputs; number the classes from 0 to {outputs - 1}.")
+    return X, y.to(like.device, torch.long), nn.functional.cross_entropy

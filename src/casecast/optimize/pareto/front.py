@@ -77,9 +77,10 @@ class Archive:
                 "loosen them, or allow more evaluations."
             )
         if len(front) > count:
-            front = front[proper(front.f)]
-            front = front[thinned(front.f, 10 * count)]
-            front = front[spread(front.f, count)]
+            sound = proper(front.f)
+            ends = np.setdiff1d(front.f.argmin(axis=0), sound)[: count // 4]
+            sound = sound[thinned(front.f[sound], 10 * count)]
+            front = front[np.append(ends, sound[spread(front.f[sound], count - len(ends))])]
         return front[np.lexsort(front.f.T[::-1])]
 
     def _sorted(self) -> Solutions:

@@ -126,6 +126,6 @@ def _merged(level: Floats, more: Floats) -> Floats:
 
 def _checked(values: Any, dimensions: int) -> Floats:
     points = np.array(values, float)
-    if points.ndim != dimensions or not points.size or np.isnan(points).any():
-        raise CasecastError("A point must be a list of objectives, none of them NaN.")
+    if points.ndim != dimensions or not points.size or not np.isfinite(points).all():
+        raise CasecastError("A point must be a list of finite objectives.")
     return points

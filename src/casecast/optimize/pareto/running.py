@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +13,14 @@ from casecast.optimize.pareto.search import ParetoSearch
 from casecast.optimize.problem import Objective
 
 _PATIENCE = 100  # errors from the start, after which the function is taken to be broken
+
+
+class WorkerLostError(CasecastError):
+    """A worker's process died, and took its executor with it. `front` is what had been found."""
+
+    def __init__(self, front: Front | None) -> None:
+        super().__init__("A worker died; go on with a new executor and start=error.front.")
+        self.front = front
 
 
 @dataclass(frozen=True)
@@ -81,11 +89,12 @@ def minimize(
 
     evaluate = _Evaluation(f, constraints)
     if executor is None:
-        _here(search, evaluate, report)
+        _here(search, evaluations, evaluate, report)
     else:
         _on(
             executor,
             workers or getattr(executor, "_max_workers", None) or os.cpu_count() or 1,
+            front_size,
             search,
             evaluate,
             report,
@@ -93,11 +102,13 @@ def minimize(
     return search.result(front_size)
 
 
-def _here(search: ParetoSearch, evaluate: _Evaluation, report: Callable[[Ints, _Outcome], None]) -> None:
-    """One point goes first, so that a wrong shape shows at once. After any error, points go one by one."""
+def _here(
+    search: ParetoSearch, allowed: int, evaluate: _Evaluation, report: Callable[[Ints, _Outcome], None]
+) -> None:
+    """The first calls are small, so that mistakes cost little. After any error, points go one by one."""
     singly = False
     while not search.done:
-        tickets, x = search.ask(None if search.told else 1)
+        tickets, x = search.ask({0: 1, 1: 10}.get(search.told))
         if not singly:
             outcome = evaluate(x)
             singly = outcome.error is not None
@@ -105,7 +116,7 @@ def _here(search: ParetoSearch, evaluate: _Evaluation, report: Callable[[Ints, _
                 report(tickets, outcome)
                 continue
             # The call that failed used up its points, and told nothing of any.
-            search.budget = max(search.budget - len(x), search.asked)
+            search.budget = max(min(search.budget, allowed - len(x)), search.asked)
         for row in range(len(x)):
             report(tickets[row : row + 1], evaluate(x[row : row + 1]))
 
@@ -113,6 +124,7 @@ def _here(search: ParetoSearch, evaluate: _Evaluation, report: Callable[[Ints, _
 def _on(
     executor: Executor,
     workers: int,
+    front_size: int,
     search: ParetoSearch,
     evaluate: _Evaluation,
     report: Callable[[Ints, _Outcome], None],
@@ -126,6 +138,8 @@ def _on(
                 out[executor.submit(evaluate, x)] = tickets
             for future in sorted(wait(out, return_when=FIRST_COMPLETED).done, key=lambda each: out[each][0]):
                 report(out.pop(future), future.result())
+    except BrokenExecutor as error:
+        raise WorkerLostError(search.result(front_size) if search.told > search.failures else None) from error
     finally:
         for future in out:
             future.cancel()

@@ -12,7 +12,7 @@ from casecast.errors import CasecastError, check_counts
 from casecast.optimize.pareto.competitor import Brood, Competitor
 from casecast.optimize.pareto.front import Archive, Front
 from casecast.optimize.pareto.novelty import Novelty
-from casecast.optimize.pareto.solutions import FAILED, INFEASIBLE, Solutions, joined
+from casecast.optimize.pareto.solutions import FAILED, INFEASIBLE, Solutions, joined, spread
 from casecast.optimize.pareto.teams import team
 from casecast.optimize.pareto.variables import Variables
 
@@ -60,7 +60,10 @@ class ParetoSearch:
         self._first: list[Solutions] | None = []  # until there are enough to begin with
         self._needed = self._team.population
         if start is not None:
-            self._enter(None, Brood(np.unique(self._variables.of_points(getattr(start, "x", start)), axis=0)))
+            u = self._variables.of_points(getattr(start, "x", start))
+            if isinstance(start, Front):  # a small budget still sees all of it
+                u = u[spread(start.f, max(self.budget // 2, 1))]
+            self._enter(None, Brood(u[np.sort(np.unique(u, axis=0, return_index=True)[1])]))
             self._needed = max(self._needed, self._bred)
 
     @property
@@ -111,7 +114,8 @@ class ParetoSearch:
         check_counts(front_size=front_size or 0)
         if self.told == self.failures:
             raise CasecastError(
-                f"None of the {self.told:,} evaluations gave finite objectives; check the function."
+                f"None of the {self.told:,} evaluations gave finite objectives below 1e100; check the "
+                "function."
             )
         best = self._archive.chosen(front_size)
         return Front(
@@ -164,7 +168,7 @@ class ParetoSearch:
         )
         self._objectives, failed = f.shape[1], ~(np.abs(f) < INFEASIBLE).all(axis=1) | np.isnan(excess)
         f[excess > 0] = INFEASIBLE * (1 + excess[excess > 0, None].clip(max=1e50))
-        f[failed] = FAILED
+        f[failed & ~(excess > 0)] = FAILED  # an objective need not exist where constraints are broken
         return np.asarray(f)
 
     def _learn(self, competitor: Competitor | None, brood: Brood, children: Solutions) -> None:

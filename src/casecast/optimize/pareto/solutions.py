@@ -86,14 +86,17 @@ def thinned(f: Floats, most: int) -> Ints:
     order = np.argsort(z.sum(axis=1), kind="stable")
     across = z[order, 1:] - z[order, :1]
     cells = 0.6 * most ** (1 / (count - 1))
-    while True:
-        keys = np.floor(across * cells + 0.5) @ np.sqrt(np.arange(2, count + 1) + np.pi) ** np.arange(
-            3, count + 2
-        )
-        kept = order[np.unique(keys, return_index=True)[1]]
-        if len(kept) <= most:
-            return np.union1d(kept, z.argmin(axis=0))
+    weights = np.sqrt(np.arange(2, count + 1) + np.pi) ** np.arange(3, count + 2)
+
+    def foremost(cells: float) -> Ints:
+        return np.asarray(order[np.unique(np.floor(across * cells + 0.5) @ weights, return_index=True)[1]])
+
+    while len(kept := foremost(cells)) < most / 4 and cells < 1e6:  # the front fills few of the cells
+        cells *= 2
+    while len(kept) > most:
         cells *= min((most / len(kept)) ** (1 / (count - 1)), 0.97)
+        kept = foremost(cells)
+    return np.union1d(kept, z.argmin(axis=0))
 
 
 def spread(f: Floats, count: int) -> Ints:

@@ -1,0 +1,1 @@
+"""Live sensors to early warnings: receive, store, forecast, warn and show."""

@@ -1,0 +1,182 @@
+"""Scheduled forecasts of each series, kept as issued and scored against what then came."""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from casecast.arrays import Floats
+from casecast.errors import CasecastError
+from casecast.forecast import scores
+from casecast.forecast.forecaster import Forecaster
+from casecast.forecast.horizon import Horizon
+from casecast.forecast.limits import chances, warning_scores
+from casecast.forecast.outlook import HIGH, LOW, MEDIAN
+from casecast.monitor.histories import known_values
+from casecast.monitor.store import Store
+from casecast.tables.health import find_stuck
+from casecast.tables.options import ReadingOptions
+from casecast.tables.readings import ONLY_SERIES, Readings, Track
+from casecast.tables.spans import DAY, Span
+
+Series = dict[str, Any]  # a row of the table
+_KEPT_MODELS = 20  # more would fill memory; the others are fitted afresh each round
+_FEWEST_KNOWN = 50  # past values, from which their effect can begin to be learned
+_MOST_HISTORY, _MOST_PAST_COLUMNS, _SCORED = 3 * 365 * DAY, 12, 30 * DAY
+
+
+class Forecasts:
+    def __init__(self, store: Store) -> None:
+        self.store, self.config = store, store.config
+        self.horizon = Horizon.of(self.config.forecast.horizon, 0, self.config.grid.step)
+        self.models: dict[int, Forecaster] = {}
+
+    def origin(self, now: float) -> int:
+        """The latest scheduled slot. The schedule follows the local clock, as the models do."""
+        slots = self.store.slot(now) - np.arange(2 * DAY // self.store.step)
+        return int(slots[(self.config.grid.wall(slots) % self.config.forecast.every).argmin()])
+
+    def due(self, now: float) -> list[Series]:
+        query = (
+            "SELECT series.* FROM series LEFT JOIN summaries ON series = id "
+            "WHERE coalesce(json_extract(forecasting, '$.origin'), -1) != ?"
+        )
+        return [
+            each
+            for each in self.store.rows(query, self.origin(now))
+            if each["quantity"] in self.config.watched
+        ]
+
+    def issue(self, series: Series, now: float) -> None:
+        origin = self.origin(now)
+        try:
+            note = self._forecast(series, origin, now)
+        except CasecastError as error:
+            note = f"No forecast. {error}".replace(
+                "give a longer history or a shorter --horizon", "wait, or import a history"
+            )
+        self.summarise(series, origin, note, now)
+
+    def summarise(self, series: Series, origin: int, note: str, now: float) -> None:
+        summary = json.dumps({"origin": origin, "note": note, "accuracy": self._accuracy(series, now)})
+        query = (
+            "INSERT INTO summaries (series, forecasting) VALUES (?, ?) ON CONFLICT DO UPDATE SET "
+            "forecasting = excluded.forecasting"
+        )
+        self.store.db.execute(query, [series["id"], summary])
+
+    def _forecast(self, series: Series, origin: int, now: float) -> str:
+        store, target, stop = self.store, series["quantity"], origin + self.horizon.steps + self.horizon.cycle
+        first = store.rows(
+            "SELECT min(slot) AS slot FROM means WHERE series = ? AND slot >= ?",
+            series["id"],
+            origin - _MOST_HISTORY // store.step,
+        )
+        start = min(first[0]["slot"] or origin, origin - 1)
+        others = store.rows(
+            "SELECT id, quantity FROM series WHERE station = ? ORDER BY id", series["station"]
+        )
+        columns = {each["quantity"]: store.means(each["id"], start, origin) for each in others}
+        columns[target] = without_stuck(columns[target], self.config.grid.step)
+        if np.isnan(columns[target][-max(3 * self.config.silent_after // store.step, 1) :]).all():
+            raise CasecastError("There are no usable readings from the last hours.")
+        ahead = {}
+        for name in self.config.forecast.known:
+            posted = known_values(store, series["station"], name, start, stop, now)
+            before, after = np.split(posted, [origin - start])
+            columns[name] = np.where(np.isnan(before), columns.get(name, np.nan), before)
+            if (
+                np.isfinite(after[: self.horizon.cycle]).any()
+                and np.isfinite(columns[name]).sum() >= _FEWEST_KNOWN
+            ):
+                ahead[name] = after
+        recent = [
+            name for name, values in columns.items() if np.isfinite(values[-self.horizon.cycle :]).any()
+        ]
+        past = [name for name in recent if name not in (target, *ahead)][:_MOST_PAST_COLUMNS]
+        history = self._readings(
+            target, start, {name: columns[name] for name in (target, *ahead, *past)}, origin
+        )
+        model = self.models.get(series["id"])
+        if model and (model.known, model.past) == (list(ahead), past):
+            model.update(history)
+        else:
+            settings = self.config.forecast
+            model = Forecaster(
+                target, settings.horizon, known=list(ahead), past=past, country=settings.country
+            ).fit(history)
+        if series["id"] in self.models or len(self.models) < _KEPT_MODELS:
+            self.models[series["id"]] = model
+        result = model.predict(history, self._readings(target, origin, ahead, stop))
+        outlook = result.outlooks[0]
+        steps = zip(
+            outlook.positions.tolist(),
+            outlook.quantiles[:, [LOW, MEDIAN, HIGH]].tolist(),
+            outlook.naive.tolist(),
+            strict=True,
+        )
+        risks = [
+            (series["id"], watch.limit.name, origin, *period)
+            for watch in self.config.watches_of(series["station"], target)
+            for period in chances(outlook, watch.limit)
+        ]
+        with store.writing() as db:
+            rows = [(series["id"], origin, slot, now, *band, naive) for slot, band, naive in steps]
+            db.executemany("INSERT OR IGNORE INTO forecasts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+            db.executemany("INSERT OR IGNORE INTO chances VALUES (?, ?, ?, ?, ?, ?)", risks)
+        lacking = [
+            f"Made without {name}, which lacks future values or a history."
+            for name in self.config.forecast.known
+            if name not in ahead
+        ]
+        return " ".join([*lacking, *(note.message for note in result.cautions)])
+
+    def _readings(self, target: str, start: int, columns: dict[str, Floats], stop: int) -> Readings:
+        options = ReadingOptions(timezone=self.config.timezone, counter=False)
+        return Readings(self.config.grid, {ONLY_SERIES: Track(start, stop, columns)}, [target], {}, options)
+
+    def _accuracy(self, series: Series, now: float) -> dict[str, Any] | None:
+        """Over the last 30 days, on steps that had not ended when their forecast was issued."""
+        store, stop = self.store, self.store.slot(now)
+        start = stop - _SCORED // store.step
+        earliest = start - self.horizon.cycle - 1
+        truth = without_stuck(store.means(series["id"], earliest, stop), self.config.grid.step)
+        query = (
+            "SELECT slot, q10, forecast, q90, naive FROM forecasts WHERE series = ? AND origin >= ? AND "
+            "slot < ? AND (slot + 1) * ? + ? > issued"
+        )
+        rows = np.array(
+            store.db.execute(query, [series["id"], start, stop, store.step, store.phase]).fetchall(), float
+        ).reshape(-1, 5)
+        actual, (low, median, high, naive) = truth[rows[:, 0].astype(int) - earliest], rows[:, 1:].T
+        if np.isnan(actual).all():
+            return None
+        warnings = {}
+        for watch in self.config.watches_of(series["station"], series["quantity"]):
+            query = "SELECT * FROM chances WHERE series = ? AND rule = ? AND origin >= ? AND stop <= ?"
+            periods = store.rows(query, series["id"], watch.limit.name, start, stop)
+            passed = np.array(
+                [
+                    watch.limit.passed(truth[each["start"] - earliest : each["stop"] - earliest])
+                    for each in periods
+                ]
+            )
+            if np.isfinite(passed).any():
+                warnings[watch.limit.name] = warning_scores(
+                    np.array([each["chance"] for each in periods]), passed, watch.warn_at
+                )
+        return {
+            "steps": int(np.isfinite(actual).sum()),
+            "mean_error": scores.mean_error(actual, median),
+            "naive_error": scores.mean_error(actual, naive),
+            "coverage80": scores.coverage(actual, low, high),
+            "warnings": warnings,
+        }
+
+
+def without_stuck(values: Floats, step: Span) -> Floats:
+    values = values.copy()
+    if np.isfinite(values).any():
+        for start, length in zip(*find_stuck(values, step), strict=True):
+            values[start : start + length] = np.nan
+    return values
