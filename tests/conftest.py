@@ -9,6 +9,8 @@ from casecast.cli import main
 # The tests' matrices are small, and idle threads spin. NumPy is not yet imported.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
+pytest_plugins = ["browsing"]
+
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from casecast.arrays import Floats, present_mean
 from casecast.errors import CasecastError
+from casecast.forecast.exceedance import direct_chance
 from casecast.forecast.outlook import Outlook
 from casecast.tables.grid import Grid
 from casecast.tables.spans import DAY, Span, count_steps
@@ -89,22 +90,23 @@ STANDARDS = {
 
 def chances(outlook: Outlook, limit: Limit) -> list[tuple[int, int, float]]:
     """Each period's first position, the one after its last, and the chance. What is measured counts."""
+    if limit.steps(outlook.task.grid.step) > outlook.task.horizon.steps:
+        raise CasecastError(
+            f"The limit's period ({limit.period}) is longer than the horizon; give a longer --horizon."
+        )
     positions, found = outlook.positions, []
     for start, stop in limit.periods(outlook.task.grid, int(positions[0]), int(positions[-1]) + 1):
         values = np.tile(outlook.track.window(outlook.target, start, stop), (len(outlook.paths), 1))
         inside = (start <= positions) & (positions < stop)
         values[:, positions[inside] - start] = outlook.paths[:, inside]
         if np.isfinite(chance := float(limit.passed(values).mean())):
-            found.append((start, stop, chance))
+            direct = direct_chance(outlook, limit.value + limit.rounding, start, stop)
+            found.append((start, stop, chance if np.isnan(direct) else (chance + direct) / 2))
     return found
 
 
 def chance_rows(outlook: Outlook, limit: Limit) -> list[dict[str, Any]]:
-    grid, horizon = outlook.task.grid, outlook.task.horizon
-    if limit.steps(grid.step) > horizon.steps:
-        raise CasecastError(
-            f"The limit's period ({limit.period}) is longer than the horizon; give a longer --horizon."
-        )
+    grid = outlook.task.grid
     return [
         {"time": grid.time(start), "end": grid.time(stop), "chance": chance}
         for start, stop, chance in chances(outlook, limit)

@@ -161,7 +161,7 @@ class Config(_Section):
     most_series: Annotated[int, Field(ge=1)] = 10_000
     webhook_env: str | None = None
     mqtt: Mqtt | None = None
-    http: Http = Http()
+    http: Http = Field(default_factory=Http)
     forecast: Forecasting = Forecasting()
     source: list[Source] = []
     stations: dict[str, Station] = {}

@@ -1,0 +1,95 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import meter, split
+from scipy.signal import lfilter
+from sklearn.metrics import brier_score_loss, confusion_matrix
+
+import casecast
+from casecast.forecast.exceedance import direct_chance
+from casecast.forecast.limits import Limit
+
+
+@pytest.mark.parametrize(
+    ("name", "within", "beyond"),
+    [
+        ("us-epa-2024", 35.49, 35.5),
+        ("china-2026", 60.5, 60.51),
+        ("china-2012", 75.49, 75.5),
+        ("who-2021", 15, 15.01),
+        ("75/24h", 75, 75.01),
+    ],
+)
+def test_limits_round_as_their_standards_do_and_need_three_quarters(name, within, beyond):
+    days = np.repeat([[within], [beyond], [beyond], [beyond]], 24, axis=1).astype(float)
+    days[2, :6] = days[3, :7] = np.nan
+    np.testing.assert_equal(Limit.parse(name).passed(days), [0, 1, 1, np.nan])
+
+
+def test_a_day_that_has_begun_counts_what_was_measured_and_may_have_23_hours():
+    times = pd.date_range(end="2024-03-30 17:00", periods=24 * 10, freq="h", tz="Europe/Berlin")
+    values = 10 + np.random.default_rng(0).random(len(times))
+    values[-18:-12] = 200
+    table = pd.DataFrame({"time": times, "pm": values})
+    rows = casecast.Forecaster("pm", "30h").fit(table).predict(table).chance_of_passing("50/day")
+    assert list((rows["end"] - rows["time"]) / pd.Timedelta("1h")) == [24, 23]
+    assert rows["chance"][0] == 1 and rows["chance"][1] < 1
+
+
+def test_a_backtest_counts_as_scikit_learn_does(casecast_command, write):
+    table = meter(50).drop(columns="truth")
+    daily = table["load"].to_numpy().reshape(-1, 24).mean(axis=1)
+    limit = f"{np.median(daily[-12:]):.3f}/24h"
+    result = casecast.backtest(casecast.Forecaster("load"), table, origins=12, limit=limit, warn_at=0.3)
+    passed, chance = daily[-12:] > float(limit[:-4]), result.chances["chance"]
+    _, false_alarms, misses, hits = confusion_matrix(passed, chance >= 0.3).ravel()
+    assert [result.warnings[name] for name in ("hits", "misses", "false_alarms")] == [
+        hits,
+        misses,
+        false_alarms,
+    ]
+    assert result.warnings["brier"] == pytest.approx(brier_score_loss(passed, chance))
+    run = casecast_command(
+        "backtest",
+        write(table.to_csv(index=False)),
+        "--target",
+        "load",
+        "--origins",
+        12,
+        "--limit",
+        limit,
+        "--json",
+    )
+    assert json.loads(run.out)["warnings"]["brier"] == pytest.approx(result.warnings["brier"])
+
+
+def test_the_forecast_command_warns(casecast_command, write):
+    file = write(split(meter(30))[0].to_csv(index=False))
+    assert (
+        "Warning: the chance of the 24h mean above 1 "
+        in casecast_command("forecast", file, "--target", "load", "--limit", "1/24h").err
+    )
+    assert (
+        "longer than the horizon"
+        in casecast_command("forecast", file, "--target", "load", "--limit", "1/2d").err
+    )
+
+
+def test_the_direct_trees_read_a_sign_and_nothing_after_the_origin():
+    random, count = np.random.default_rng(0), 24 * 400
+    sign = lfilter([0.14], [1, -0.99], random.normal(size=count))
+    level = np.append(np.zeros(12), sign[:-12]) + 0.1 * random.normal(size=count)
+    table = pd.DataFrame(
+        {"time": pd.date_range("2020-01-01", periods=count, freq="h"), "pm": 50 * np.exp(level), "sign": sign}
+    )
+    model = casecast.Forecaster("pm", members=["ridge"]).fit(table[:-24])
+
+    def chance(before, after):
+        changed = table.assign(pm=table["pm"].where(table.index < count - 24))
+        changed.loc[count - 36 :, "sign"] = [before] * 12 + [after] * 24
+        outlook = model.predict(changed).outlooks[0]
+        return direct_chance(outlook, 50, outlook.origin, outlook.origin + 24)
+
+    assert chance(2, -9) == chance(2, 9) > chance(-2, 9) + 0.3
