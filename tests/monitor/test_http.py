@@ -64,6 +64,10 @@ def test_a_token(client):
         ('[[source]]\npreset = "things-stack"', "source.0.values"),
         ('[[warn]]\nlimit = "75/3d"', "longer than forecast.horizon"),
         ('[[warn]]\nlimit = "epa"', "not a limit"),
+        (
+            '[[source]]\npreset = "tasmota"\n[[warn]]\nquantity = "pm2.5"\nlimit = 9',
+            "no source gives 'pm2.5'",
+        ),
         ('step = "7min"', "step must divide an hour"),
         ("silent_after = 5", "length of time in quotes"),
     ],

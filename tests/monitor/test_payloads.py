@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from casecast.monitor.config import Source
-from casecast.monitor.payloads import UnreadableError, moment, read_payload
+from casecast.monitor.payloads import UnreadableError, read_payload
 
 BERLIN = ZoneInfo("Europe/Berlin")
 NOW = datetime(2026, 3, 9, 11, tzinfo=UTC).timestamp()
@@ -14,7 +14,7 @@ UPLINK = {"end_device_ids": {"device_id": "pier"}, "received_at": "2026-03-09T11
 
 def read(preset, topic, payload, **settings):
     data = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
-    found = read_payload(Source.model_validate({"preset": preset} | settings), topic, data, BERLIN, NOW)
+    found = read_payload(Source.model_validate({"preset": preset} | settings), topic, data, BERLIN)
     return [(each.station, each.quantity, pytest.approx(each.value), each.time) for each in found]
 
 
@@ -114,9 +114,17 @@ def test_senml_with_a_label_that_must_be_understood():
         read("senml", "", [{"n": "d:pm25", "v": 1, "scale_": 2}])
 
 
-def test_the_repeated_autumn_hour_is_told_by_arrival():
-    first = datetime(2026, 10, 25, 0, 30, tzinfo=UTC).timestamp()
-    assert [moment("2026-10-25T02:30:00", BERLIN, now + 2) for now in (first, first + 3600)] == [
-        first,
-        first + 3600,
-    ]
+def test_an_odd_field_does_not_cost_the_others():
+    with pytest.raises(UnreadableError, match="its humidity is not a number") as refusal:
+        read(
+            "tasmota",
+            "tele/a/SENSOR",
+            {"SDS0X1": {"PM2.5": 8}, "BME280": {"Humidity": "err"}, "ENERGY": {"Power": [3, 4]}},
+        )
+    assert [each[1:3] for each in refusal.value.readings] == [("pm25", 8), ("load", 7)]
+
+
+@pytest.mark.parametrize("time", [-1e30, float("nan")])
+def test_an_impossible_senml_time(time):
+    with pytest.raises(UnreadableError, match="out of range"):
+        read("senml", "", [{"n": "d:pm25", "v": 1, "t": time}])

@@ -42,7 +42,10 @@ def play(open_store, send):
 
     def play(values, more=None, **settings):
         for hour, value in enumerate(values):
-            store, now = open_store(**{"warn": HOURLY_LIMIT} | settings), START + (hour + 1) * HOUR
+            store, now = (
+                open_store(**{"warn": HOURLY_LIMIT, "silent_after": "2h"} | settings),
+                START + (hour + 1) * HOUR,
+            )
             if value is not None:
                 send(store, now, at=now - 60, pm25=value, **more or {})
             settle(store, now)
@@ -119,6 +122,56 @@ def test_other_databases_are_refused(open_store, tmp_path):
 def test_one_warning_an_episode_across_restarts(play):
     store = play([10, 60, 40, 70, 41, 42, 43, 80, *range(20, 28), 90])
     assert episodes(store) == [("50/1h", 2, 15), ("50/1h", 17, None)]
+
+
+def test_a_daily_limit_is_of_calendar_days(play):
+    noise = np.random.default_rng(0).random(48)
+    assert episodes(play(np.repeat([5, 70, 70, 5], 12) + noise, warn=[{"limit": "50/day"}])) == []
+
+
+def test_a_day_that_has_already_passed_warns_at_once(play):
+    assert episodes(play([400, 410, 420], warn=[{"limit": "50/day"}])) == [("50/day", 3, None)]
+
+
+@pytest.mark.parametrize(
+    ("settings", "readings", "rule"),
+    [
+        ({}, [(10, 290), (70, 9)], "50/1h"),
+        ({"step": "15min"}, [(minute, 200 + minute) for minute in (5, 35, 65, 95)], "50/1h"),
+        ({}, [(70, 999.9), (80, 999.9), (110, 8)], "saturated"),
+    ],
+    ids=["late", "sparse", "mostly pinned"],
+)
+def test_awkward_sensors_are_still_judged(open_store, send, settings, readings, rule):
+    store, now = open_store(warn=HOURLY_LIMIT, **settings), START + 2 * HOUR
+    for minute, value in readings:
+        send(store, now, at=START + 60 * minute, pm25=value)
+    settle(store, now)
+    assert episodes(store) == [(rule, 2, None)]
+
+
+@pytest.mark.parametrize("delay", [None, 86400])
+def test_both_passes_of_the_autumn_hour_are_kept_live_or_late(open_store, send, delay):
+    store, times = (
+        open_store(timezone="Europe/Berlin"),
+        pd.date_range("2026-10-25 00:00Z", periods=24, freq="5min"),
+    )
+    for number, time in [*enumerate(times), (20, times[20])]:
+        local = time.tz_convert("Europe/Berlin").strftime("%Y-%m-%dT%H:%M:%S")
+        send(
+            store,
+            times[0].timestamp() + delay if delay else time.timestamp() + 1,
+            at=local,
+            pm25=number % 12 // 2,
+        )
+    assert column(store, "SELECT time FROM readings") == [time.timestamp() for time in times]
+
+
+def test_wrong_clocks_neither_drop_nor_double(open_store, send):
+    store = open_store()
+    assert [send(store, START + second, at=0, pm25=5)[0] for second in (0, 60)] == [1, 1]
+    assert send(store, START, at=START + 900, pm25=6)[0] == 1
+    assert send(store, START + 600, at=START + 900, pm25=6, backlog=True)[0] == 0
 
 
 def test_humid_air_is_mentioned(play):

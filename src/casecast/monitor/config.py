@@ -4,6 +4,7 @@ import os
 import time
 from functools import cached_property
 from ipaddress import ip_address
+from itertools import combinations
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -156,7 +157,7 @@ class Config(_Section):
     step: Seconds = HOUR
     index: str = "us-epa-2024"
     retention: Annotated[Seconds, Field(ge=7 * DAY)] | None = None
-    silent_after: Seconds = 2 * HOUR
+    silent_after: Seconds = 3 * HOUR
     check_every: Seconds = 60
     most_series: Annotated[int, Field(ge=1)] = 10_000
     webhook_env: str | None = None
@@ -201,8 +202,15 @@ class Config(_Section):
         horizon = Horizon.of(self.forecast.horizon, 0, self.grid.step)
         if any(watch.limit.steps(self.grid.step) > horizon.steps for watch in self.watches):
             raise CasecastError("A limit's period is longer than forecast.horizon.")
-        if len({(watch.quantity, watch.limit) for watch in self.watches}) < len(self.watches):
-            raise ValueError("two [[warn]] sections have the same quantity and limit")
+        for one, other in combinations(self.watches, 2):
+            apart = one.stations and other.stations and not set(one.stations) & set(other.stations)
+            if (one.quantity, one.limit) == (other.quantity, other.limit) and not apart:
+                raise ValueError("two [[warn]] sections have the same quantity, limit and station")
+        supplied = {name for source in self.source for name in source.values}
+        if supplied and (strange := {watch.quantity for watch in self.warn or []} - supplied):
+            raise ValueError(
+                f"no source gives {min(strange)!r}; warn of one of {', '.join(sorted(supplied))}"
+            )
         if len({source.name for source in self.source}) < len(self.source):
             raise ValueError("two sources have the same name")
         if self.mqtt and not any(source.topic for source in self.source):

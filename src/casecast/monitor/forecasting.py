@@ -21,6 +21,7 @@ from casecast.tables.spans import DAY, Span
 
 Series = dict[str, Any]  # a row of the table
 _KEPT_MODELS = 20  # more would fill memory; the others are fitted afresh each round
+_REREAD, _RETRY_AFTER = 30 * DAY, 900  # a kept model holds what is older
 _FEWEST_KNOWN = 50  # past values, from which their effect can begin to be learned
 _MOST_HISTORY, _MOST_PAST_COLUMNS, _SCORED = 3 * 365 * DAY, 12, 30 * DAY
 
@@ -38,47 +39,48 @@ class Forecasts:
 
     def due(self, now: float) -> list[Series]:
         query = (
-            "SELECT series.* FROM series LEFT JOIN summaries ON series = id "
-            "WHERE coalesce(json_extract(forecasting, '$.origin'), -1) != ?"
+            "SELECT series.*, forecasting IS NULL AS is_new FROM series LEFT JOIN summaries ON series = id "
+            "WHERE is_new OR json_extract(forecasting, '$.origin') != ? OR json_extract(forecasting, "
+            "'$.retry') <= ?"
         )
-        return [
-            each
-            for each in self.store.rows(query, self.origin(now))
-            if each["quantity"] in self.config.watched
-        ]
+        found = self.store.rows(query, self.origin(now), now)
+        return [each for each in found if each["quantity"] in self.config.watched]
 
     def issue(self, series: Series, now: float) -> None:
-        origin = self.origin(now)
+        origin, retry = self.origin(now), None
+        if series["is_new"]:  # or has had a history imported
+            self.models.pop(series["id"], None)
         try:
             note = self._forecast(series, origin, now)
         except CasecastError as error:
-            note = f"No forecast. {error}".replace(
-                "give a longer history or a shorter --horizon", "wait, or import a history"
-            )
-        self.summarise(series, origin, note, now)
+            note, retry = f"No forecast. {str(error).partition(';')[0].rstrip('.')}.", now + _RETRY_AFTER
+        self.summarise(series, origin, note, now, retry)
 
-    def summarise(self, series: Series, origin: int, note: str, now: float) -> None:
-        summary = json.dumps({"origin": origin, "note": note, "accuracy": self._accuracy(series, now)})
+    def summarise(
+        self, series: Series, origin: int, note: str, now: float, retry: float | None = None
+    ) -> None:
+        summary = json.dumps(
+            {"origin": origin, "note": note, "retry": retry, "accuracy": self._accuracy(series, now)}
+        )
         query = (
             "INSERT INTO summaries (series, forecasting) VALUES (?, ?) ON CONFLICT DO UPDATE SET "
             "forecasting = excluded.forecasting"
         )
         self.store.db.execute(query, [series["id"], summary])
 
-    def _forecast(self, series: Series, origin: int, now: float) -> str:
+    def _gathered(self, series: Series, origin: int, seconds: int, now: float) -> tuple[Readings, Readings]:
+        """The station's history for so long before the origin, and the known values from there on."""
         store, target, stop = self.store, series["quantity"], origin + self.horizon.steps + self.horizon.cycle
-        first = store.rows(
-            "SELECT min(slot) AS slot FROM means WHERE series = ? AND slot >= ?",
-            series["id"],
-            origin - _MOST_HISTORY // store.step,
+        query = "SELECT min(slot) AS slot FROM means WHERE series = ? AND slot >= ?"
+        start = min(
+            store.rows(query, series["id"], origin - seconds // store.step)[0]["slot"] or origin, origin - 1
         )
-        start = min(first[0]["slot"] or origin, origin - 1)
         others = store.rows(
             "SELECT id, quantity FROM series WHERE station = ? ORDER BY id", series["station"]
         )
         columns = {each["quantity"]: store.means(each["id"], start, origin) for each in others}
         columns[target] = without_stuck(columns[target], self.config.grid.step)
-        if np.isnan(columns[target][-max(3 * self.config.silent_after // store.step, 1) :]).all():
+        if np.isnan(columns[target][-max(2 * self.config.silent_after // store.step, 1) :]).all():
             raise CasecastError("There are no usable readings from the last hours.")
         ahead = {}
         for name in self.config.forecast.known:
@@ -94,20 +96,23 @@ class Forecasts:
             name for name, values in columns.items() if np.isfinite(values[-self.horizon.cycle :]).any()
         ]
         past = [name for name in recent if name not in (target, *ahead)][:_MOST_PAST_COLUMNS]
-        history = self._readings(
-            target, start, {name: columns[name] for name in (target, *ahead, *past)}, origin
-        )
+        used = {name: columns[name] for name in (target, *ahead, *past)}
+        return self._readings(target, start, used, origin), self._readings(target, origin, ahead, stop)
+
+    def _forecast(self, series: Series, origin: int, now: float) -> str:
+        store, target, settings = self.store, series["quantity"], self.config.forecast
+        history, future = self._gathered(series, origin, _REREAD, now)
         model = self.models.get(series["id"])
-        if model and (model.known, model.past) == (list(ahead), past):
+        if model and (model.known, model.task.columns) == (future.columns, history.columns):
             model.update(history)
         else:
-            settings = self.config.forecast
-            model = Forecaster(
-                target, settings.horizon, known=list(ahead), past=past, country=settings.country
-            ).fit(history)
+            history, future = self._gathered(series, origin, _MOST_HISTORY, now)
+            model = Forecaster(target, settings.horizon, known=future.columns, country=settings.country).fit(
+                history
+            )
         if series["id"] in self.models or len(self.models) < _KEPT_MODELS:
             self.models[series["id"]] = model
-        result = model.predict(history, self._readings(target, origin, ahead, stop))
+        result = model.predict(history, future)
         outlook = result.outlooks[0]
         steps = zip(
             outlook.positions.tolist(),
@@ -127,9 +132,9 @@ class Forecasts:
         lacking = [
             f"Made without {name}, which lacks future values or a history."
             for name in self.config.forecast.known
-            if name not in ahead
+            if name not in future.columns
         ]
-        return " ".join([*lacking, *(note.message for note in result.cautions)])
+        return " ".join([*lacking, *(note.message for note in result.cautions if note.code != "stale_data")])
 
     def _readings(self, target: str, start: int, columns: dict[str, Floats], stop: int) -> Readings:
         options = ReadingOptions(timezone=self.config.timezone, counter=False)

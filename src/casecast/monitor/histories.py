@@ -10,8 +10,9 @@ import pandas as pd
 from casecast.arrays import Floats, Ints
 from casecast.errors import CasecastError
 from casecast.monitor.config import PM25, Config
+from casecast.monitor.inbox import is_pinned
 from casecast.monitor.payloads import checked_name
-from casecast.monitor.store import Store, on_slots
+from casecast.monitor.store import Store
 from casecast.tables.files import open_table
 from casecast.tables.options import ReadingOptions
 from casecast.tables.readings import Readings
@@ -20,6 +21,7 @@ from casecast.tables.series import to_readings
 from casecast.tables.table import find_name, folded, match_name
 
 EVERYWHERE = ""
+_COARSEST = 3 * 3600  # between known values, up to which the steps between are filled
 _SETTLED_AFTER = 2  # seconds without a change, before which a file may be half written
 _USUAL_NAMES = {
     r"pm ?2[., ]?5\b": PM25,
@@ -78,13 +80,18 @@ def import_histories(store: Store, found: Iterable[History], before: float) -> i
     for station, quantity, times, values in found:
         slots = (times - store.phase) // store.step
         past = slots < store.slot(before)
-        sums = pd.Series(values[past]).groupby(slots[past]).agg(["sum", "count"])
+        pinned = is_pinned(quantity, values)
+        sums = (
+            pd.DataFrame({"total": values * ~pinned, "count": ~pinned, "pinned": pinned})[past]
+            .groupby(slots[past])
+            .sum()
+        )
         if not len(sums):
             continue
         with store.writing() as db:
             series = store.series_id(station, quantity)
             rows = ((series, *row) for row in sums.itertuples())
-            added += db.executemany("INSERT OR IGNORE INTO means VALUES (?, ?, ?, ?)", rows).rowcount
+            added += db.executemany("INSERT OR IGNORE INTO means VALUES (?, ?, ?, ?, ?)", rows).rowcount
             db.execute("UPDATE summaries SET forecasting = NULL WHERE series = ?", [series])  # try again now
             last = int(times[past][-1]), float(values[past][-1])
             db.execute(
@@ -96,9 +103,10 @@ def import_histories(store: Store, found: Iterable[History], before: float) -> i
 
 def add_known(store: Store, rows: Iterable[tuple[str, str, float, float]], arrived: float) -> int:
     """Rows of station, quantity, time and value. Earlier arrivals are kept beside them."""
-    values = [
-        (station, quantity, store.slot(time), arrived, value) for station, quantity, time, value in rows
-    ]
+    by_slot: dict[tuple[str, str, int], list[float]] = {}
+    for station, quantity, time, value in rows:
+        by_slot.setdefault((station, quantity, store.slot(time)), []).append(value)
+    values = [(*key, arrived, sum(found) / len(found)) for key, found in by_slot.items()]
     with store.writing() as db:
         db.executemany("REPLACE INTO known VALUES (?, ?, ?, ?, ?)", values)
     return len(values)
@@ -109,23 +117,20 @@ def known_values(store: Store, station: str, quantity: str, start: int, stop: in
     query = (
         "SELECT slot, value FROM known WHERE station IN (?, ?) AND quantity = ? AND slot >= ? AND slot < ? "
         "AND arrived <= ? "
-        "ORDER BY arrived <= slot * ? + ?, station, arrived"
+        "ORDER BY arrived <= slot * ? + ?, arrived, station"
     )
-    return on_slots(
-        store.db.execute(
-            query, [station, EVERYWHERE, quantity, start, stop, now, store.step, store.phase]
-        ).fetchall(),
-        start,
-        stop,
+    values = store.on_slots(
+        query, [station, EVERYWHERE, quantity, start, stop, now, store.step, store.phase], start, stop
     )
+    return np.asarray(pd.Series(values).interpolate(limit=_COARSEST // store.step, limit_area="inside"))
 
 
 def read_dropped(store: Store, folder: Path, now: float) -> None:
     """Each new or changed file is read once, and left where it is."""
-    for path in sorted(folder.glob("[!.~]*")):
+    for path in sorted(filter(Path.is_file, folder.glob("[!.~]*"))):
         status, key = path.stat(), f"file {path.name!a}"
         version = f"{status.st_mtime_ns} {status.st_size}"
-        if not path.is_file() or abs(now - status.st_mtime) < _SETTLED_AFTER or store.fact(key) == version:
+        if abs(now - status.st_mtime) < _SETTLED_AFTER or store.fact(key) == version:
             continue
         try:
             add_known(store, _dropped_rows(path, store.config), now)

@@ -1,13 +1,15 @@
 """Messages into the database: dated, flagged, stored once, or set aside with the reason."""
 
 import random
+import sqlite3
 from collections.abc import Sequence
 from datetime import tzinfo
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from casecast.arrays import Bools, Floats
 from casecast.errors import CasecastError
 from casecast.monitor.config import Source
 from casecast.monitor.payloads import MOST_BYTES, Reading, UnreadableError, read_payload
@@ -34,69 +36,99 @@ class Inbox:
         self._series: dict[tuple[str, str], int] = {}
 
     def take(self, messages: Sequence[Message]) -> tuple[int, list[str]]:
-        """When this returns, all are on the disk. Gives the number of new readings, and why any were set
-        aside.
-        """
-        rows, reasons = [], []
+        """When this returns, all are on the disk. Gives the count of new readings, and any complaints."""
+        stored, reasons = 0, []
         try:
-            with self.store.writing() as db:
+            with self.store.writing():
                 for message in messages:
-                    try:
-                        rows += self._rows(message)
-                    except CasecastError as error:
-                        reasons.append(str(error))
+                    count, reason = self._take(message)
+                    stored += count
+                    if reason:
+                        reasons.append(reason)
                         self.store.set_aside(
-                            message.arrived, message.topic, message.payload[:MOST_BYTES], reasons[-1]
+                            message.arrived, message.topic, message.payload[:MOST_BYTES], reason
                         )
-                return db.executemany(
-                    "INSERT OR IGNORE INTO readings VALUES (?, ?, ?, ?, ?, ?, ?)", rows
-                ).rowcount, reasons
         except BaseException:
             self._series.clear()  # new series were rolled back too
             raise
+        return stored, reasons
 
-    def _rows(self, message: Message) -> list[Any]:
+    def _take(self, message: Message) -> tuple[int, str | None]:
         if (source := message.source) is None:
-            raise UnreadableError("no source has its topic")
-        readings, rows = read_payload(source, message.topic, message.payload, self.zone, message.arrived), []
-        for series, reading in [(self._series_id(reading), reading) for reading in readings]:
-            time, sequence, copy, flags = reading.time, reading.sequence, 0, 0
-            if time is None or not _FIRST_REAL_TIME < time < message.arrived + _MOST_AHEAD:
-                flags = Flag.DATED_ON_ARRIVAL.value | Flag.BACKLOG.value * message.backlog
-                if time is not None:  # a wrong clock still tells one reading from the next
-                    flags, sequence = flags | Flag.BAD_CLOCK.value, sequence or repr(time)
-                if message.retained or (
-                    sequence is not None and self._is_repeat(series, sequence, reading, message)
-                ):
-                    continue
-                time, copy = message.arrived - max(reading.age, 0), random.getrandbits(62) + 1
-            if time < message.arrived - (self.store.config.retention or np.inf):
-                flags |= Flag.EXPIRED.value
-            slot = self.store.slot(time)
-            rows.append(
-                (
-                    time,
-                    series,
-                    copy,
-                    slot,
-                    reading.value,
-                    message.arrived,
-                    flags | self._faults(source, series, slot, reading),
-                )
-            )
-        return rows
+            return 0, "no source has its topic"
+        readings: Sequence[Reading]
+        stored, reason = 0, None
+        try:
+            try:
+                readings = read_payload(source, message.topic, message.payload, self.zone)
+            except UnreadableError as error:
+                readings, reason = error.readings, str(error)
+            for reading in readings:
+                stored += self._store(source, reading, message)
+        except sqlite3.OperationalError:
+            raise
+        except Exception as error:  # the broker would send it again for ever
+            reason = str(error) if isinstance(error, CasecastError) else repr(error)
+        return stored, reason
+
+    def _store(self, source: Source, reading: Reading, message: Message) -> int:
+        series, copy, flags = self._series_id(reading), 0, 0
+        time = (
+            reading.time if reading.later_time is None else self._in_repeated_hour(series, reading, message)
+        )
+        if time is None or not _FIRST_REAL_TIME < time < message.arrived + _MOST_AHEAD:
+            flags = Flag.DATED_ON_ARRIVAL.value | Flag.BACKLOG.value * message.backlog
+            flags |= Flag.BAD_CLOCK.value * (time is not None)
+            mark = reading.sequence or (None if time is None else repr(time))
+            # A wrong clock may stand still, so it shows a repeat only among what a broker sends again.
+            repeats = mark and not self._is_new(series, mark, reading, message)
+            if message.retained or (repeats and (reading.sequence or message.backlog)):
+                return 0
+            time, copy = message.arrived - max(reading.age, 0), random.getrandbits(62) + 1
+        elif message.backlog or message.retained:  # its clock may have been too fast when it first came
+            query = "SELECT 1 FROM sequences WHERE series = ? AND sequence = ? AND value = ?"
+            if self.store.rows(query, series, reading.sequence or repr(time), reading.value):
+                return 0
+        if time < message.arrived - (self.store.config.retention or np.inf):
+            flags |= Flag.EXPIRED.value
+        slot = self.store.slot(time)
+        row = (
+            time,
+            series,
+            copy,
+            slot,
+            reading.value,
+            message.arrived,
+            flags | self._faults(source, series, slot, reading),
+        )
+        return self.store.db.execute(
+            "INSERT OR IGNORE INTO readings VALUES (?, ?, ?, ?, ?, ?, ?)", row
+        ).rowcount
+
+    def _in_repeated_hour(self, series: int, reading: Reading, message: Message) -> float:
+        """Which pass of the hour a local time is: by its arrival if that tells, and else by the series'
+        order.
+        """
+        first, second = reading.time or 0, reading.later_time or 0
+        if second > message.arrived - _MOST_AHEAD:
+            return second if second < message.arrived + _MOST_AHEAD else first
+        last = self.store.rows("SELECT last_time FROM series WHERE id = ?", series)[0]["last_time"] or 0
+        if first > last or 0 < second - last <= _MOST_AHEAD:
+            return first if first > last else second
+        query = "SELECT 1 FROM readings WHERE time = ? AND series = ? AND value != ?"
+        return second if self.store.rows(query, first, series, reading.value) else first
 
     def _series_id(self, reading: Reading) -> int:
         if (key := (reading.station, reading.quantity)) not in self._series:
             self._series[key] = self.store.series_id(*key)
         return self._series[key]
 
-    def _is_repeat(self, series: int, sequence: str, reading: Reading, message: Message) -> bool:
+    def _is_new(self, series: int, mark: str, reading: Reading, message: Message) -> bool:
         """The value counts too, as numbers start again when a device does."""
-        values = [series, sequence, reading.value, message.arrived]
-        return not self.store.db.execute(
-            "INSERT OR IGNORE INTO sequences VALUES (?, ?, ?, ?)", values
-        ).rowcount
+        values = [series, mark, reading.value, message.arrived]
+        return bool(
+            self.store.db.execute("INSERT OR IGNORE INTO sequences VALUES (?, ?, ?, ?)", values).rowcount
+        )
 
     def _faults(self, source: Source, series: int, slot: int, reading: Reading) -> int:
         value, dust = reading.value, reading.quantity.startswith("pm")
@@ -107,6 +139,10 @@ class Inbox:
         ):
             return Flag.MISSING_CODE.value
         return 0
+
+
+def is_pinned(quantity: str, values: Floats) -> Bools:
+    return np.asarray(np.isin(values, list(_TOPS_OF_DUST_SENSORS)) & quantity.startswith("pm"))
 
 
 def zone_of(name: str) -> tzinfo:

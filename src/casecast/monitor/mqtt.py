@@ -32,7 +32,9 @@ class Backlog:
         self.active, self.count, self.last_count, self.round_over = active, 0, 0, False
 
     def end_round(self) -> None:
-        self.active = self.active and 2 * self.count > self.last_count
+        if self.active and 2 * self.count <= self.last_count:
+            self.active = False
+            log.info("Caught up with the broker.")
         self.count, self.last_count, self.round_over = 0, self.count, True
 
 
@@ -42,7 +44,7 @@ class Receiver:
     def __init__(self, store: Store, settings: Mqtt) -> None:
         self.store, self.settings, self.inbox, self.alerts = store, settings, Inbox(store), Alerts(store)
         self.sources = [source for source in store.config.source if source.topic]
-        self.source_of = lru_cache(50_000)(self._source_of)
+        self.sources_of = lru_cache(50_000)(self._sources_of)
         self.batch: list[Message] = []
         self.unacknowledged: list[int] = []
         self.backlog, self.ever_connected = Backlog(False), False
@@ -168,26 +170,18 @@ class Receiver:
         self._events.append(
             ("subscription", "The broker refused a topic; check its access rules." if refused else None)
         )
-        self.backlog.end_round()
         log.info("Receiving from %s.", self.settings.host)
+        self.backlog.end_round()
 
     def _on_message(self, client: Client, _: Any, message: MQTTMessage) -> None:
         topic = ""
         with suppress(UnicodeDecodeError):
             topic = message.topic
-        self.batch.append(
-            Message(
-                self.source_of(topic),
-                topic,
-                bytes(message.payload),
-                time.time(),
-                message.retain,
-                self.backlog.active,
-            )
-        )
+        arrival = bytes(message.payload), time.time(), message.retain, self.backlog.active
+        self.batch += [Message(source, topic, *arrival) for source in self.sources_of(topic)]
         if message.qos:
             self.unacknowledged.append(message.mid)
             self.backlog.count += 1
 
-    def _source_of(self, topic: str) -> Source | None:
-        return next((source for source in self.sources if topic_matches_sub(str(source.topic), topic)), None)
+    def _sources_of(self, topic: str) -> list[Source | None]:
+        return [source for source in self.sources if topic_matches_sub(str(source.topic), topic)] or [None]

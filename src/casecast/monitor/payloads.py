@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections.abc import Sequence
 from datetime import datetime, tzinfo
 from typing import Any, NamedTuple
 
@@ -16,7 +17,11 @@ _RELATIVE_BELOW = 2**28  # SenML's times under this count from now
 
 
 class UnreadableError(CasecastError):
-    """Its message says why a sensor's message was set aside."""
+    """Its message says why a sensor's message was set aside. `readings` are those that could be read."""
+
+    def __init__(self, reason: str, readings: Sequence["Reading"] = ()) -> None:
+        super().__init__(reason)
+        self.readings = readings
 
 
 class Reading(NamedTuple):
@@ -26,15 +31,18 @@ class Reading(NamedTuple):
     time: float | None = None  # seconds since 1970, by the device's clock
     sequence: str | None = None
     age: float = 0  # how long before its arrival a reading without a time was taken
+    later_time: float | None = None  # the other meaning of a local time in the hour that comes twice
 
 
-def read_payload(source: Source, topic: str, payload: bytes, zone: tzinfo, now: float) -> list[Reading]:
+def read_payload(source: Source, topic: str, payload: bytes, zone: tzinfo) -> list[Reading]:
     """No readings at all means that the message is not about any, as a switch's state is not."""
     if len(payload) > MOST_BYTES:
         raise UnreadableError(f"it is over {MOST_BYTES // 1024} kB")
+    if not topic and source.station is None and not source.station_name and source.format != "senml":
+        raise UnreadableError("its station is in its topic; add ?topic= to the address")
     try:
         if source.format == "esphome":
-            return _readings(source, topic, {topic.split("/")[-2]: payload.decode()}, zone, now)
+            return _readings(source, topic, {topic.split("/")[-2]: payload.decode()}, zone)
         if not payload or (source.preset == "zigbee2mqtt" and _NOT_STATE.search(topic)):
             return []
         document = json.loads(payload)
@@ -45,7 +53,14 @@ def read_payload(source: Source, topic: str, payload: bytes, zone: tzinfo, now: 
         if source.preset == "things-stack" and document.get("simulated"):
             return []
         parts = document if isinstance(document, list) and not _indexes_lists(source) else [document]
-        readings = [reading for part in parts for reading in _readings(source, topic, part, zone, now)]
+        readings, complaint = list[Reading](), None
+        for part in parts:
+            try:
+                readings += _readings(source, topic, part, zone)
+            except UnreadableError as error:
+                readings, complaint = [*readings, *error.readings], str(error)
+        if complaint:
+            raise UnreadableError(complaint, readings)
     except UnreadableError:
         raise
     except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
@@ -57,24 +72,20 @@ def read_payload(source: Source, topic: str, payload: bytes, zone: tzinfo, now: 
     return readings
 
 
-def moment(value: Any, zone: tzinfo, now: float) -> float:
-    """Of ISO 8601, or of seconds or thousandths since 1970. A local time that comes twice is the one nearer
-    now.
-    """
+def moments(value: Any, zone: tzinfo) -> list[float]:
+    """Of ISO 8601, or of seconds or their fractions since 1970. A local time may have two, in order."""
     if isinstance(value, str) and not value.replace(".", "").isdigit():
         stamp = datetime.fromisoformat(value)
         if stamp.tzinfo:
-            return stamp.timestamp()
-        return min(
-            (stamp.replace(tzinfo=zone, fold=fold).timestamp() for fold in (0, 1)),
-            key=lambda each: abs(each - now),
-        )
+            return [stamp.timestamp()]
+        first, second = (stamp.replace(tzinfo=zone, fold=fold).timestamp() for fold in (0, 1))
+        return [first, second] if first < second else [first]
     seconds = float(value)
     if not math.isfinite(seconds):
         raise UnreadableError("its time is not a number")
     while seconds > 1e11:
         seconds /= 1000
-    return seconds
+    return [seconds]
 
 
 def checked_name(name: Any) -> str:
@@ -85,28 +96,33 @@ def checked_name(name: Any) -> str:
     return text
 
 
-def _readings(source: Source, topic: str, document: Any, zone: tzinfo, now: float) -> list[Reading]:
+def _readings(source: Source, topic: str, document: Any, zone: tzinfo) -> list[Reading]:
     if source.preset == "things-stack":  # the device's formatter chooses the names inside
         fields = document | document["uplink_message"].get("decoded_payload", {})
     else:
         fields = document
-    values = {
-        name: value
-        for name, path in source.values.items()
-        if (value := _number(_at(fields, path))) is not None
-    }
-    if not values:
-        return []
-    station = _station(source, topic, _at(document, source.station))
-    stamp, sequence = _at(document, source.time), _at(document, source.sequence)
-    time, sequence = (
-        None if stamp is None else moment(stamp, zone, now),
-        None if sequence is None else ascii(sequence),
-    )
-    return [
-        Reading(station, name, value * source.scale.get(name, 1), time, sequence)
-        for name, value in values.items()
-    ]
+    values, odd = {}, []
+    for name, path in source.values.items():
+        value = _at(fields, path)
+        try:  # Tasmota gives a list for a meter of several phases
+            if (
+                number := _number(
+                    sum(value) if source.preset == "tasmota" and isinstance(value, list) else value
+                )
+            ) is not None:
+                values[name] = number * source.scale.get(name, 1)
+        except (ValueError, TypeError, OverflowError):
+            odd.append(name)
+    readings = []
+    if values:
+        station = _station(source, topic, _at(document, source.station))
+        stamp, count = _at(document, source.time), _at(document, source.sequence)
+        time, later, *_ = [*([] if stamp is None else moments(stamp, zone)), None, None]
+        sequence = None if count is None else ascii(count)
+        readings = [Reading(station, name, value, time, sequence, 0, later) for name, value in values.items()]
+    if odd:
+        raise UnreadableError(f"its {odd[0]} is not a number", readings)
+    return readings
 
 
 def _senml(source: Source, topic: str, records: Any) -> list[Reading]:
@@ -129,6 +145,8 @@ def _senml(source: Source, topic: str, records: Any) -> list[Reading]:
                     1e9 if record.get("u", base.get("bu")) == "kg/m3" and quantity.startswith("pm") else 1,
                 )
                 station = _station(source, topic, found[1][:-1] or None)
+                if not -_RELATIVE_BELOW < time < 1e11:
+                    raise UnreadableError("its time is out of range")
                 timed = time >= _RELATIVE_BELOW
                 readings.append(
                     Reading(station, quantity, value, time if timed else None, None, 0 if timed else -time)

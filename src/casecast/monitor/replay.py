@@ -26,6 +26,7 @@ def rehearsal(
         "database": folder / "replay.db",
         "webhook_env": None,
         "mqtt": None,
+        "source": [],
         "retention": None,
     }
     changes["forecast"] = config.forecast.model_copy(

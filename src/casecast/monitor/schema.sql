@@ -7,7 +7,6 @@ CREATE TABLE series (
     quantity TEXT NOT NULL,
     last_time REAL,
     last_value REAL,
-    last_flags INTEGER NOT NULL DEFAULT 0,
     readings INTEGER NOT NULL DEFAULT 0,
     missing_codes INTEGER NOT NULL DEFAULT 0,
     UNIQUE (station, quantity)
@@ -28,14 +27,17 @@ CREATE TABLE readings (
 
 CREATE TABLE sequences (series, sequence, value, arrived, PRIMARY KEY (series, sequence, value)) WITHOUT ROWID;
 
-CREATE TABLE means (series INTEGER NOT NULL, slot INTEGER NOT NULL, total REAL NOT NULL, count INTEGER NOT NULL, UNIQUE (series, slot));
+-- `pinned` counts saturated readings. A slot that is mostly those has no mean.
+CREATE TABLE means (series INTEGER, slot INTEGER, total REAL, count INTEGER, pinned INTEGER, UNIQUE (series, slot));
 
--- Flags from 4 up keep a reading out of the means; 16 is a code for missing.
+-- Flags from 4 up keep a reading out of the means: 4 is backlog, 8 saturated, and 16 a code for missing.
 CREATE TRIGGER on_reading AFTER INSERT ON readings BEGIN
-    INSERT INTO means SELECT new.series, new.slot, new.value, 1 WHERE new.flags < 4
-        ON CONFLICT (series, slot) DO UPDATE SET total = total + excluded.total, count = count + 1;
+    INSERT INTO means SELECT new.series, new.slot, new.value * (new.flags < 4), new.flags < 4, new.flags >= 4
+        WHERE new.flags & 52 = 0
+        ON CONFLICT (series, slot) DO UPDATE
+        SET total = total + excluded.total, count = count + excluded.count, pinned = pinned + excluded.pinned;
     UPDATE series SET readings = readings + 1, missing_codes = missing_codes + (new.flags & 16 > 0) WHERE id = new.series;
-    UPDATE series SET last_time = new.time, last_value = new.value, last_flags = new.flags
+    UPDATE series SET last_time = new.time, last_value = new.value
         WHERE id = new.series AND new.flags & 20 = 0 AND new.time >= coalesce(last_time, 0);
 END;
 

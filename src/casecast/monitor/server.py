@@ -20,7 +20,7 @@ from casecast.monitor.config import Config, Source, secret
 from casecast.monitor.guard import SAFE_HEADERS, refusal
 from casecast.monitor.histories import EVERYWHERE, add_known
 from casecast.monitor.inbox import Inbox, Message, zone_of
-from casecast.monitor.payloads import MOST_BYTES, moment
+from casecast.monitor.payloads import MOST_BYTES, moments
 from casecast.monitor.store import Flag, Store
 from casecast.tables.spans import HOUR
 
@@ -142,21 +142,21 @@ def _add_reading_routes(app: FastAPI, config: Config, clock: Callable[[], float]
 
 
 def _add_writing_routes(app: FastAPI, config: Config, clock: Callable[[], float]) -> None:
-    def take(source: Source | None, payload: bytes) -> dict[str, int]:
+    def take(source: Source | None, payload: bytes, topic: str = "") -> dict[str, int]:
         if source is None:
             raise HTTPException(
                 404, f"There is no such source; the sources are {[each.name for each in config.source]}."
             )
         with closing(Store(config)) as store:
-            stored, reasons = Inbox(store).take([Message(source, "", payload, clock())])
-        if reasons:
+            stored, reasons = Inbox(store).take([Message(source, topic, payload, clock())])
+        if reasons and not stored:
             raise HTTPException(422, f"The message was set aside: {reasons[0]}")
         return {"stored": stored}
 
     def keep(payload: bytes) -> dict[str, int]:
         try:
             known, now = Known.model_validate_json(payload), clock()
-            times = [moment(each, zone_of(config.timezone), now) for each in known.time]
+            times = [moments(each, zone_of(config.timezone))[0] for each in known.time]
             if strange := known.values.keys() - set(config.forecast.known):
                 raise ValueError(f"{min(strange)!r} is not among forecast.known")
             if any(len(values) != len(times) for values in known.values.values()):
@@ -176,10 +176,10 @@ def _add_writing_routes(app: FastAPI, config: Config, clock: Callable[[], float]
             raise HTTPException(422, f"These are not known values: {error!s:.500}") from error
 
     @app.post("/ingest/{source}", openapi_extra=_takes({}))
-    async def ingest(source: str, request: Request) -> dict[str, int]:
+    async def ingest(source: str, request: Request, topic: str = "") -> dict[str, int]:
         """A message as the source's device sends it. The answer comes once it is on the disk."""
         found = next((each for each in config.source if each.name == source), None)
-        return await run_in_threadpool(take, found, await _body(request))
+        return await run_in_threadpool(take, found, await _body(request), topic)
 
     @app.post("/data.php", openapi_extra=_takes({}))
     async def sensor_community(request: Request) -> dict[str, int]:

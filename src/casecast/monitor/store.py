@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import IntFlag
 from importlib.resources import files
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -92,8 +93,19 @@ class Store:
         )
 
     def means(self, series: int, start: int, stop: int) -> Floats:
-        query = "SELECT slot, total / count FROM means WHERE series = ? AND slot >= ? AND slot < ?"
-        return on_slots(self.db.execute(query, [series, start, stop]).fetchall(), start, stop)
+        query = (
+            "SELECT slot, total / count FROM means WHERE series = ? AND slot >= ? AND slot < ? AND count > "
+            "pinned"
+        )
+        return self.on_slots(query, [series, start, stop], start, stop)
+
+    def on_slots(self, query: str, values: list[Any], start: int, stop: int) -> Floats:
+        """A query's slots and values, of which the last counts, with NaN between. Rounding undoes summing."""
+        cursor, found = self.db.cursor(), np.full(stop - start, np.nan)
+        cursor.row_factory = None
+        pairs = np.fromiter(chain.from_iterable(cursor.execute(query, values)), float)
+        found[pairs[::2].astype(int) - start] = pairs[1::2]
+        return np.asarray(found.round(9))
 
     def set_aside(self, arrived: float, topic: str, payload: bytes, reason: str) -> None:
         texts = (text.encode(errors="backslashreplace").decode() for text in (topic, reason))
@@ -143,12 +155,3 @@ class Store:
             raise CasecastError(
                 f"{self.config.database} has schema {version}, newer than this casecast's; upgrade casecast."
             )
-
-
-def on_slots(pairs: list[Any], start: int, stop: int) -> Floats:
-    """Values by slot, of which the last counts, with NaN between. Rounding undoes the error of summing."""
-    values = np.full(stop - start, np.nan)
-    if pairs:
-        slots, found = zip(*pairs, strict=True)
-        values[np.array(slots) - start] = found
-    return np.asarray(values.round(9))

@@ -29,9 +29,12 @@ class Worker:
         """
         if abs(now - self.checked) >= self.config.check_every:
             if self.config.forecast.known_folder:
-                read_dropped(self.store, self.config.forecast.known_folder, now)
+                try:
+                    read_dropped(self.store, self.config.forecast.known_folder, now)
+                except Exception:  # whatever is wrong with a file, the checks must run
+                    log.exception("The known_folder could not be read.")
             self.waiting, self.checked = self.waiting or self.forecasts.due(now), now
-            self.checks.run(now, self.started)
+            self.checks.run(now, self.started, {series["id"] for series in self.waiting})
         elif self.waiting:
             self._forecast(self.waiting.pop(), now)
             if not self.waiting:
