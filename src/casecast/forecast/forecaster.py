@@ -39,7 +39,7 @@ class Forecaster:
     """Forecasts each target of each series, with quantiles, whole paths and precedents.
 
     A column is used beyond the origin only if it is named in `known`. `past` defaults to every other
-    column. `gap` is the time from the origin to the start of the horizon. See docs/python.md.
+    column. `gap` is the time from the origin to the start of the horizon. See docs/forecasting.md.
     """
 
     def __init__(
