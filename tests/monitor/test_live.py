@@ -91,6 +91,12 @@ def test_a_retained_message_a_full_disk_and_a_lost_session(tmp_path):
             wait_for(lambda: monitor.count() >= 1500)
             assert monitor.query("SELECT count(*), max(flags) FROM readings") == [(1500, 0)]
 
+            resource.prlimit(monitor.process.pid, resource.RLIMIT_FSIZE, (4096, roomy[1]))
+            publish(broker, timed(range(1500, 1600)))
+            wait_for(lambda: "acknowledging nothing" in monitor.log.read_text())
+            resource.prlimit(monitor.process.pid, resource.RLIMIT_FSIZE, roomy)  # it goes on by itself
+            wait_for(lambda: monitor.count() == 1600 and monitor.log.read_text().count("Receiving") == 2)
+
             broker.stop()
             (tmp_path / "mosquitto.db").unlink()
             broker.start()
