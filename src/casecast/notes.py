@@ -1,5 +1,6 @@
 """What casecast repaired, assumed or doubts."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
@@ -36,3 +37,8 @@ def figure(value: float) -> str:
 
 def share(value: float, digits: int = 0) -> str:
     return f"{value:.{digits}%}" if value == value else "n/a"
+
+
+def printable(text: object) -> str:
+    """Text from a file or a sensor must not steer a terminal or break a log's line."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(text))

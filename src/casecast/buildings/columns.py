@@ -1,6 +1,5 @@
 """A building's characteristics as numbers, read in the same way from a register and a portfolio."""
 
-import os
 import re
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -13,7 +12,6 @@ from casecast.buildings import headers
 from casecast.buildings.headers import is_area, says
 from casecast.errors import CasecastError
 from casecast.notes import Note, counted, figure, quoted
-from casecast.tables.files import open_table
 from casecast.tables.missing import MISSING_WORDS
 from casecast.tables.numbers import NumberReader
 from casecast.tables.table import Table, encode, folded
@@ -129,12 +127,6 @@ class ColumnReader:
             message = f"{name!r}: read {counted(count, 'value')} as missing ({what})."
             self._notes.append(Note("impossible_values", count, message))
         return np.where(impossible, np.nan, values)
-
-
-def as_table(source: Any) -> Table:
-    if isinstance(source, Table):
-        return source
-    return open_table(source) if isinstance(source, str | os.PathLike) else Table.from_frame(source)
 
 
 def level_key(text: object) -> str:

@@ -11,13 +11,15 @@ from casecast.buildings.register import Register
 from casecast.buildings.traits import Traits
 from casecast.errors import CasecastError
 from casecast.models.splits import some_rows
+from casecast.tables.table import find_name
 
 _LIMIT = 0.9  # the year of construction, the strongest honest column in real registers, reaches 0.8
 _LIMIT_FOR_RESULTS = 0.75  # for columns named like results, of which several together give it away
 _SAMPLE, _FEWEST_ROWS, _MOST_AREAS = 3000, 25, 3
 
 
-def stop_on_leaks(register: Register, traits: Traits, trusted: Collection[str]) -> None:
+def stop_on_leaks(register: Register, traits: Traits, trust: Collection[str]) -> None:
+    trusted = {find_name(name, register.columns) for name in trust}
     rows = some_rows(len(register), _SAMPLE)
     matrix, grades = traits.of_register()[rows], register.grades[rows]
 

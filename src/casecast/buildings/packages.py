@@ -56,9 +56,7 @@ def options(
         weights = alone[np.ix_(np.array(package), buildings)] + 1e-12
         part["lifetime"] = np.array([work.lifetime for work in chosen]) @ weights / weights.sum(axis=0)
         part["new_factor"] = np.fmax.reduce([work.factor for work in chosen])
-        parts.append(
-            part.assign(package=number, size=len(package), cost=sum(work.cost[buildings] for work in chosen))
-        )
+        parts.append(part.assign(package=number, cost=sum(work.cost[buildings] for work in chosen)))
         if progress:
             progress(len(parts), len(packages))
     return pd.concat(parts, ignore_index=True)

@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from casecast.buildings.columns import as_table
 from casecast.buildings.explanation import Explanation, explain
 from casecast.buildings.leaks import stop_on_leaks
 from casecast.buildings.model import Model
@@ -19,8 +18,9 @@ from casecast.buildings.traits import Traits
 from casecast.errors import CasecastError, check_counts
 from casecast.notes import Note, counted, quoted
 from casecast.output import PathLike
+from casecast.tables.files import table_of
 from casecast.tables.series import as_names
-from casecast.tables.table import Table, as_text, find_name, folded, match_name
+from casecast.tables.table import Table, as_text, folded, match_name
 
 _EMPTY_FROM = 20  # rows; in fewer, a blank column may only be chance
 
@@ -57,7 +57,7 @@ class Rater:
 
     def fit(self, certificates: Any) -> Self:
         """Takes a table or a file's path."""
-        table, settings = as_table(certificates), self.settings
+        table, settings = table_of(certificates), self.settings
         register = read_register(table, settings, settings.wanted(table.cells.columns))
         if barred := [name for name in settings.mapped if not match_name(name, register.columns)]:
             raise CasecastError(f"{quoted(barred)} cannot be learned from; give its role to another column.")
@@ -93,8 +93,9 @@ class Rater:
 
     def prepare(self, portfolio: Any) -> tuple[Model, Portfolio, list[Note]]:
         """The model for this portfolio's columns, the portfolio in its terms, and the notes on both."""
-        register, table = self.register, as_table(portfolio)
-        names = informative(register) if self.settings.features is not None else self._shared(table)
+        register, table = self.register, table_of(portfolio)
+        usable = informative(register)
+        names = usable if self.settings.features is not None else self._shared(table, usable)
         before = self.model_.traits.names if self.model_ else []
         if self.model_ is None or before != names:
             self.model_ = self._learn(register, names)
@@ -102,7 +103,7 @@ class Rater:
         buildings = read_portfolio(portfolio, table, model.traits, register.id, self.settings.decimal)
         lost = [
             name
-            for name in informative(register)
+            for name in usable
             if name not in names and (name in before or match_name(name, table.cells.columns))
         ]
         return model, buildings, self._notes(model, buildings, lost)
@@ -118,9 +119,7 @@ class Rater:
             *self.settings.ignore,
         ]
         unshared = [name for name in own if not match_name(name, known) and self.settings.features is None]
-        certified = [
-            buildings.name(place) for place in np.flatnonzero(buildings.places_in(register) >= 0)[:4].tolist()
-        ]
+        certified = np.flatnonzero(buildings.places_in(register) >= 0)
         lists = [
             (
                 "columns_used",
@@ -136,11 +135,11 @@ class Rater:
             ("columns_unshared", unshared, "The certificates lack"),
         ]
         notes = [Note(code, len(some), f"{text} {quoted(some, 20)}.") for code, some, text in lists if some]
-        if certified:
-            count = int((buildings.places_in(register) >= 0).sum())
+        if count := len(certified):
+            first = [buildings.name(place) for place in certified[:4].tolist()]
             message = (
                 f"The register already has a certificate for {counted(count, 'building')} "
-                f"({quoted(certified, 3)}); trust that over the estimate."
+                f"({quoted(first, 3)}); trust that over the estimate."
             )
             notes.append(Note("already_certified", count, message))
         if model.units.is_total:
@@ -159,8 +158,8 @@ class Rater:
             *buildings.notes,
         ]
 
-    def _shared(self, table: Table) -> list[str]:
-        cells, usable = table.cells, informative(self.register)
+    def _shared(self, table: Table, usable: list[str]) -> list[str]:
+        cells = table.cells
         if not len(cells):
             raise CasecastError("The portfolio has no rows; give one for each building.")
         mapped = {match_name(name, usable) for name in self.settings.mapped}
@@ -180,7 +179,7 @@ class Rater:
 
     def _learn(self, register: Register, names: list[str]) -> Model:
         traits = Traits(register, names, self.settings)
-        stop_on_leaks(register, traits, {find_name(name, register.columns) for name in self.settings.trust})
+        stop_on_leaks(register, traits, self.settings.trust)
         return Model(register, traits, self.settings)
 
 

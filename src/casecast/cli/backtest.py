@@ -17,8 +17,8 @@ from casecast.cli.options import (
     columns_named,
     with_range_targets,
 )
-from casecast.cli.terminal import print_table, printable, progress, say, say_notes
-from casecast.notes import figure, share
+from casecast.cli.terminal import print_table, progress, say, say_notes
+from casecast.notes import figure, printable, share
 from casecast.output import check_outputs
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from typing import Annotated
 from typer import Option
 
 from casecast.cli.options import File, Json, Reading
-from casecast.cli.terminal import print_table, printable
-from casecast.notes import Note, counted, figure
+from casecast.cli.terminal import print_table
+from casecast.notes import Note, counted, figure, printable
 from casecast.output import check_outputs
 
 

@@ -1,21 +1,15 @@
 """Results go to standard output; progress and notes, to standard error."""
 
-import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TextIO
 
-from casecast.notes import Note
+from casecast.notes import Note, printable
 
 _QUIET_SECONDS = 3
 _MOST_OF_A_KIND = 5
-
-
-def printable(text: object) -> str:
-    """A file's text must not steer the terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(text))
 
 
 def say(text: str) -> None:

@@ -5,7 +5,6 @@ die.
 import logging
 import multiprocessing
 import os
-import re
 import signal
 import socket
 import sqlite3
@@ -25,6 +24,7 @@ from casecast.monitor.server import serve
 from casecast.monitor.store import Store
 from casecast.monitor.webhook import webhook_url
 from casecast.monitor.worker import work
+from casecast.notes import printable
 
 _HEARTBEAT, _SOUND_AFTER = 5, 60
 
@@ -83,7 +83,7 @@ def address(http: Http) -> str:
 def start_logging(stream: Any = None) -> None:
     class OneLine(logging.Formatter):
         def formatMessage(self, record: logging.LogRecord) -> str:
-            return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", record.message)
+            return printable(record.message)
 
     handler = logging.StreamHandler(stream)
     handler.setFormatter(OneLine())

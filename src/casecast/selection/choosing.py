@@ -9,7 +9,6 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from casecast.arrays import Floats
-from casecast.buildings.columns import as_table
 from casecast.buildings.rater import Rater
 from casecast.errors import CasecastError, check_choice
 from casecast.models import ParetoSelector
@@ -18,6 +17,7 @@ from casecast.notes import Note, counted, figure, quoted
 from casecast.output import PathLike
 from casecast.selection.questions import Question, by_building, by_time, is_series
 from casecast.tables.configuration import read_settings
+from casecast.tables.files import table_of
 from casecast.tables.options import ReadingOptions
 from casecast.tables.rows import chosen_rows
 from casecast.tables.series import as_names
@@ -103,7 +103,7 @@ def select(
 ) -> Selection:
     """Find the columns that predict `target` best for their number or cost. See docs/optimising.md."""
     check_choice("--split", split, (None, "time", "building"))
-    table, options = as_table(data), options or ReadingOptions()
+    table, options = table_of(data), options or ReadingOptions()
     target = find_name(target, table.cells.columns)
     prices = (
         None if costs is None else read_settings(_Costs, dict(costs) if isinstance(costs, Mapping) else costs)

@@ -90,7 +90,7 @@ def by_building(table: Table, target: str, rater: Rater) -> Question:
             )
     register = read_register(table, settings, settings.wanted(cells.columns))
     traits = Traits(register, informative(register), settings)
-    stop_on_leaks(register, traits, {find_name(name, register.columns) for name in settings.trust})
+    stop_on_leaks(register, traits, settings.trust)
     y = register.grades.astype(float) if register.label else register.ratings
     folds = fold_numbers(groups(register, traits), 10, settings.seed)
     parts = [folds % 8 // 3 == part for part in range(3)] if len(y) < _LEARNED else [folds < 3]

@@ -3,13 +3,14 @@
 import gzip
 import hashlib
 import io
+import os
 import sys
 import zipfile
 import zlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import pandas as pd
 import pyarrow as pa
@@ -64,6 +65,15 @@ def open_table(path: PathLike, options: ReadingOptions | None = None, wanted: Se
         raise CasecastError(f"{name} has no rows of data; check that it is the right file.")
     table.source = Source(name, digest.result().hexdigest())
     return table
+
+
+def table_of(source: Any, options: ReadingOptions | None = None, wanted: Sequence[str] = ()) -> Table:
+    """Takes a table that is already open, a file's path or a data frame."""
+    if isinstance(source, Table):
+        return source
+    if isinstance(source, str | os.PathLike):
+        return open_table(source, options, wanted)
+    return Table.from_frame(source)
 
 
 def read_bytes(path: PathLike, name: str) -> bytes:

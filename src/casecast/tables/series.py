@@ -1,10 +1,9 @@
 """Read series from a file or a DataFrame: typed rows, then the clock, then the grid."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from casecast.tables.files import open_table
+from casecast.tables.files import table_of
 from casecast.tables.grid import Grid
 from casecast.tables.gridding import lay_on_grid
 from casecast.tables.options import ReadingOptions
@@ -49,11 +48,7 @@ def as_names(names: object) -> list[str]:
 
 
 def as_table(source: Any, options: ReadingOptions, wanted: Wanted) -> Table:
-    if isinstance(source, Table):
-        return source
-    if isinstance(source, str | os.PathLike):
-        return open_table(source, options, wanted.targets or ())
-    return Table.from_frame(source.frame if isinstance(source, Readings) else source)
+    return table_of(source.frame if isinstance(source, Readings) else source, options, wanted.targets or ())
 
 
 def to_readings(table: Table, wanted: Wanted, options: ReadingOptions, onto: Grid | None = None) -> Readings:
