@@ -5,8 +5,8 @@ import logging
 from datetime import datetime
 from typing import NamedTuple
 
-from casecast.monitor.inbox import zone_of
 from casecast.monitor.store import Store
+from casecast.tables.zones import zone_of
 
 WARNING, FAULT = "warning", "fault"
 log = logging.getLogger("casecast.monitor")

@@ -3,11 +3,9 @@
 import random
 import sqlite3
 from collections.abc import Sequence
-from datetime import tzinfo
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from casecast.arrays import Bools, Floats
 from casecast.errors import CasecastError
@@ -15,6 +13,7 @@ from casecast.monitor.config import Source
 from casecast.monitor.payloads import MOST_BYTES, Reading, UnreadableError, read_payload
 from casecast.monitor.store import Flag, Store
 from casecast.tables.missing import MISSING_CODES, missing_codes
+from casecast.tables.zones import zone_of
 
 _FIRST_REAL_TIME, _MOST_AHEAD = 1e9, 600  # a clock before 2001, or ten minutes fast, is wrong
 _TOPS_OF_DUST_SENSORS = {999.0, 999.9, 1000.0, 1999.9}
@@ -143,8 +142,3 @@ class Inbox:
 
 def is_pinned(quantity: str, values: Floats) -> Bools:
     return np.asarray(np.isin(values, list(_TOPS_OF_DUST_SENSORS)) & quantity.startswith("pm"))
-
-
-def zone_of(name: str) -> tzinfo:
-    zone: tzinfo = pd.Timestamp(0, tz=name).tzinfo
-    return zone

@@ -19,10 +19,11 @@ from casecast.monitor.alerts import Alerts
 from casecast.monitor.config import Config, Source, secret
 from casecast.monitor.guard import SAFE_HEADERS, refusal
 from casecast.monitor.histories import EVERYWHERE, add_known
-from casecast.monitor.inbox import Inbox, Message, zone_of
+from casecast.monitor.inbox import Inbox, Message
 from casecast.monitor.payloads import MOST_BYTES, moments
 from casecast.monitor.store import Flag, Store
 from casecast.tables.spans import HOUR
+from casecast.tables.zones import zone_of
 
 Most = Annotated[int, Query(ge=1, le=10_000)]
 

@@ -56,6 +56,14 @@ def check_zone(name: str) -> str:
     return find_name(name, sorted(zoneinfo.available_timezones()), "time zone")
 
 
+def zone_of(name: str) -> dt.tzinfo:
+    """pandas 2 would give a pytz zone, which `datetime.replace` misreads."""
+    offset = offset_of(name)
+    return (
+        dt.timezone(dt.timedelta(seconds=offset)) if re.fullmatch(_OFFSET, name) else zoneinfo.ZoneInfo(name)
+    )
+
+
 def zone_name(zone: dt.tzinfo) -> str | None:
     name = getattr(zone, "key", None) or getattr(zone, "zone", None)
     return str(name) if name else None
