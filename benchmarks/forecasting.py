@@ -3,8 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import arguments, in_new_process, run_steps, series, timed
+from benchmarks.common import arguments, cpu_timed, in_new_process, run_steps, series, timed
 from casecast import Forecaster, backtest
+from casecast.forecast.members import DEFAULT_MEMBERS
+from casecast.forecast.result import QUANTILE_COLUMNS
+from casecast.forecast.scores import quantile_loss
 
 # The file, the forecaster's settings, and the origins: the first, their spacing in days, their number.
 TASKS = {
@@ -47,11 +50,73 @@ ROWS = {
 }
 
 
-def task(options, name):
+def task(options, name, **changed):
     file, settings, (first, days, count) = TASKS[name]
     table = series(options, file)
     origins = pd.date_range(first, periods=count, freq=f"{days}D")
-    return table.query(ROWS[name]) if name in ROWS else table, Forecaster(**{"past": []} | settings), origins
+    return (
+        table.query(ROWS[name]) if name in ROWS else table,
+        Forecaster(**{"past": []} | settings | changed),
+        origins,
+    )
+
+
+def walked(table, model, origins):
+    """Fit once, then update and predict at each origin. The scored rows, and the CPU seconds."""
+    step, frames, seconds = table["time"].diff().median(), [], 0
+    for origin in origins:
+        history, later = table[table["time"] < origin], table[table["time"] >= origin]
+        _, learning = cpu_timed(model.update if model.task_ else model.fit, history)
+        later = later[later["time"] < origin + model.task.horizon.steps * step]
+        forecast, predicting = cpu_timed(
+            model.predict, history, later.filter(["series", "time", *model.known])
+        )
+        frame, tabling = cpu_timed(getattr, forecast, "frame")
+        seconds += learning + predicting + tabling
+        keys = list(later.filter(["series", "time"]))
+        actual = later.melt(keys, model.targets, "target", "actual")
+        rules = {(each.series, each.target): each.rule for each in forecast.outlooks}
+        frame["rule"] = [rules[key] for key in zip(frame["series"], frame["target"], strict=True)]
+        frames.append(frame.merge(forecast.members).merge(actual))
+    return pd.concat(frames, ignore_index=True), seconds
+
+
+def mean_loss(rows):
+    each_series = rows.groupby(["series", "target"])
+    return np.mean(
+        [
+            quantile_loss(each["actual"].to_numpy(), each[QUANTILE_COLUMNS[1:-1]].to_numpy())
+            for _, each in each_series
+        ]
+    )
+
+
+def members(options):
+    """Loss without each member over that with all; the error of their plain mean; and who was at work."""
+    for name in TASKS:
+        rows = walked(*task(options, name))[0].dropna(subset="actual")
+        without = {
+            f"without {left_out}": mean_loss(
+                walked(*task(options, name, members=[each for each in DEFAULT_MEMBERS if each != left_out]))[
+                    0
+                ]
+            )
+            / mean_loss(rows)
+            for left_out in DEFAULT_MEMBERS
+        }
+        errors = rows.assign(mean=rows[list(DEFAULT_MEMBERS)].mean(axis=1))[["mean", "forecast"]]
+        errors = (
+            errors.sub(rows["actual"], axis=0)
+            .abs()
+            .div(rows.groupby("series")["actual"].transform("mean"), axis=0)
+        )
+        yield {
+            "task": name,
+            **without,
+            "plain mean": errors["mean"].mean() / errors["forecast"].mean(),
+            "iowha used": (rows["rule"] == "iowha").mean(),
+            **{f"{each} idle": rows[each].isna().mean() for each in ("lssvr", "trees")},
+        }
 
 
 def random_days_error(result):
@@ -80,7 +145,7 @@ def backtests(options):
             "steps": result.summary["coverage80"],
             "totals": result.peaks["total_coverage80"].mean(),
             "peaks": result.peaks["peak_coverage80"].mean(),
-            **(errors[["casecast", "cable", "lssvr", "ridge", "trees"]] / errors["seasonal naive"]),
+            "over naive": errors["casecast"] / errors["seasonal naive"],
             "precedents": random_days_error(result),
         }
 
@@ -128,4 +193,4 @@ def long_histories(options):
 
 
 if __name__ == "__main__":
-    run_steps([backtests, updating, long_histories], arguments(__doc__))
+    run_steps([backtests, members, updating, long_histories], arguments(__doc__))

@@ -1,6 +1,4 @@
-"""casecast beside mlforecast (install it first), on the same origins in one process."""
-
-import time
+"""casecast beside mlforecast and Chronos-2 (install them first), on the same origins in one process."""
 
 import numpy as np
 import pandas as pd
@@ -10,9 +8,9 @@ from mlforecast.lag_transforms import RollingMean
 from mlforecast.target_transforms import LocalStandardScaler
 from mlforecast.utils import PredictionIntervals
 
-from benchmarks.common import arguments, run_steps
-from benchmarks.forecasting import TASKS, task
-from casecast import backtest
+from benchmarks.common import arguments, cpu_timed, run_steps, timed
+from benchmarks.forecasting import TASKS, mean_loss, task, walked
+from casecast.forecast.chronos import PUBLISHED
 from casecast.forecast.scores import quantile_loss
 
 WIDTHS = [20, 40, 60, 80]
@@ -33,14 +31,18 @@ def peer_model(step):
     )
 
 
-def peer_losses(table, target, known, steps, origins):
-    """mlforecast takes neither gaps nor text, so the last value fills in and categories are numbered."""
+def peer_rows(table, target, known):
+    """As they are, and filled: mlforecast takes neither gaps nor text."""
     rows = pd.DataFrame({"unique_id": table.get("series", "all"), "ds": table["time"], "y": table[target]})
     for name in known:
         rows[name] = (
             table[name] if table[name].dtype.kind in "if" else table[name].astype("category").cat.codes
         )
-    full = rows.assign(**rows.groupby("unique_id")[["y", *known]].ffill().fillna(0))
+    return rows, rows.assign(**rows.groupby("unique_id")[["y", *known]].ffill().fillna(0))
+
+
+def peer_losses(table, target, known, steps, origins):
+    rows, full = peer_rows(table, target, known)
     model, intervals = peer_model(table["time"].diff().median()), PredictionIntervals(n_windows=30, h=steps)
     model.fit(full[full["ds"] < origins[0]], static_features=[], prediction_intervals=intervals)
     forecasts = []
@@ -59,21 +61,48 @@ def peer_losses(table, target, known, steps, origins):
 
 
 def side_by_side(options):
-    """Quantile loss and CPU seconds. casecast's time includes the backtest's paths and precedents."""
+    """Quantile loss and CPU seconds."""
     for name in TASKS:
         table, model, origins = task(options, name)
-        start = time.process_time()
-        ours = backtest(model, table, origins=origins)
-        middle, steps = time.process_time(), ours.task.horizon.steps
-        theirs = [peer_losses(table, target, model.known, steps, origins) for target in model.targets]
+        ours, seconds = walked(table, model, origins)
+        theirs = [
+            cpu_timed(peer_losses, table, target, model.known, model.task.horizon.steps, origins)
+            for target in model.targets
+        ]
         yield {
             "task": name,
-            "casecast": ours.summary["quantile_loss"],
-            "mlforecast": np.mean(theirs),
-            "casecast s": middle - start,
-            "mlforecast s": time.process_time() - middle,
+            "casecast": mean_loss(ours),
+            "mlforecast": np.mean([losses for losses, _ in theirs]),
+            "casecast s": seconds,
+            "mlforecast s": sum(spent for _, spent in theirs),
         }
 
 
+def one_forecast(options):
+    """Milliseconds for one day-ahead forecast of New England's load, from a fitted model and a DataFrame."""
+    from chronos import Chronos2Pipeline
+
+    table, model, origins = task(options, "new_england")
+    table = table[["time", *model.targets, *model.known]]
+    history, future = table[table["time"] < origins[0]], table[table["time"] >= origins[0]][:24]
+    future, full = future.drop(columns=model.targets), peer_rows(table, model.targets[0], model.known)[1]
+    model.fit(history)
+    peer = peer_model(pd.Timedelta("1h")).fit(
+        full[: len(history)], static_features=[], prediction_intervals=PredictionIntervals(n_windows=30, h=24)
+    )
+    known, pipeline = full[len(history) :][:24].drop(columns="y"), Chronos2Pipeline.from_pretrained(PUBLISHED)
+    item = {
+        "target": history[model.targets[0]].to_numpy(float)[-4096:],
+        "past_covariates": {name: history[name].to_numpy(float)[-4096:] for name in model.known},
+        "future_covariates": {name: future[name].to_numpy(float) for name in model.known},
+    }
+    ways = {
+        "casecast": lambda: model.predict(history, future).frame,
+        "mlforecast": lambda: peer.predict(24, X_df=known, level=WIDTHS),
+        "Chronos-2": lambda: pipeline.predict_quantiles([item], prediction_length=24),
+    }
+    yield {name: 1000 * timed(work, repeats=10)[1] for name, work in ways.items()}
+
+
 if __name__ == "__main__":
-    run_steps([side_by_side], arguments(__doc__))
+    run_steps([side_by_side, one_forecast], arguments(__doc__))

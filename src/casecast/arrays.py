@@ -20,6 +20,25 @@ def ratio(top: Any, bottom: Any, otherwise: float = np.nan) -> Floats:
     return np.where(bottom != 0, top / np.where(bottom != 0, bottom, 1), otherwise)
 
 
+def trailing_mean(values: Floats, length: int) -> Floats:
+    """Over the last `length` rows up to each, skipping NaN."""
+    present = ~np.isnan(values)
+    totals, counts = np.cumsum(np.where(present, values, 0), axis=0), np.cumsum(present, axis=0)
+    totals[length:], counts[length:] = totals[length:] - totals[:-length], counts[length:] - counts[:-length]
+    return ratio(totals, counts)
+
+
+def faded(rows: Floats, half_life: float) -> Floats:
+    """Row i of the result is a fading mean of the first i rows, starting from zero."""
+    from scipy.linalg import lapack
+
+    kept, flat = 0.5 ** (1 / half_life), rows.reshape(len(rows), -1)
+    # The recursion is a system with two diagonals. scipy.signal would do too, but is slow to import.
+    bands = np.repeat([[1.0], [-kept]], len(rows) + 1, axis=1)
+    means = lapack.dtbtrs(bands, np.vstack([np.zeros(flat.shape[1]), (1 - kept) * flat]), uplo="L")[0]
+    return np.asarray(means.reshape(-1, *rows.shape[1:]))
+
+
 def last_present(present: Bools) -> Ints:
     """For each place, the latest present place at or before it; -1 if there is none."""
     return np.maximum.accumulate(np.where(present, np.arange(len(present)), -1))

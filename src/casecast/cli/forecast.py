@@ -129,7 +129,12 @@ def tell(result: "Forecast", threshold: float | None, written: list[Path | None]
 
 def _check_unchanged(forecaster: "Forecaster", reading: Reading, modelling: Modelling) -> None:
     """Settings are fixed at fit. Repeating one is harmless; changing one would be silently ignored."""
+    from casecast.cli.inputs import member_names
+    from casecast.forecast.forecaster import chosen_members
+
     task = forecaster.task
+    same_members = chosen_members(member_names(modelling), task.low_high, task.chronos_model) == task.members
+    same_folder = modelling.chronos_model and str(modelling.chronos_model.resolve()) == task.chronos_model
     fitted = {
         "target": task.targets,
         "known": task.known,
@@ -138,7 +143,8 @@ def _check_unchanged(forecaster: "Forecaster", reading: Reading, modelling: Mode
         "horizon": forecaster.horizon,
         "gap": forecaster.gap,
         "country": task.calendar.country,
-        "members": ",".join(task.members),
+        "members": modelling.members if same_members else None,
+        "chronos_model": modelling.chronos_model if same_folder else None,
         "seed": task.seed,
         "low_high": ",".join(task.low_high or ()),
         "jobs": modelling.jobs,

@@ -61,6 +61,10 @@ def read_file(file: Path, reading: Reading, named: Iterable[str] = ()) -> tuple[
     )
 
 
+def member_names(modelling: Modelling) -> list[str] | None:
+    return None if modelling.members is None else modelling.members.replace(" ", "").lower().split(",")
+
+
 def new_forecaster(
     modelling: Modelling, table: Table, readings: Readings, future: Table | None = None
 ) -> "Forecaster":
@@ -84,7 +88,8 @@ def new_forecaster(
         gap=modelling.gap or 0,
         country=modelling.country,
         events=events,
-        members=None if modelling.members is None else modelling.members.replace(" ", "").lower().split(","),
+        members=member_names(modelling),
+        chronos_model=modelling.chronos_model,
         low_high=None if modelling.low_high is None else column_names([modelling.low_high], table),
         weights=modelling.weights,
         n_jobs=modelling.jobs,

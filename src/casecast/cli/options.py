@@ -95,7 +95,10 @@ class Modelling:
         list[str] | None, Option(metavar="[NAME=]DATE[..DATE]", help="Special days of your own; may repeat.")
     ] = None
     members: Annotated[
-        str | None, Option(metavar="LIST", help="Of cable,lssvr,ridge,trees,smoothing,lstm.")
+        str | None, Option(metavar="LIST", help="Of default,cable,lssvr,ridge,trees,smoothing,lstm,chronos.")
+    ] = None
+    chronos_model: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Add the member chronos, with its files from here.")
     ] = None
     low_high: Annotated[
         str | None, Option(metavar="LOW,HIGH", help="Two targets that make a range, such as tmin,tmax.")

@@ -7,17 +7,22 @@ distribution is the same at all times.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.signal import lfilter
 from scipy.special import ndtri, stdtrit
 
-from casecast.arrays import Floats, Ints, present_mean
+from casecast.arrays import Floats, Ints, faded, present_mean
+from casecast.forecast.cases import Cases
 from casecast.forecast.horizon import Horizon, neighbour_weights
 from casecast.forecast.ledger import Ledger
 
 LEVELS = np.array([0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95])
 PATHS = 400
-_PATH_LEVELS = (np.arange(PATHS) + 0.5) / PATHS
-_PENALTY = 12.0  # on the spread's slopes, in cases
+PATH_LEVELS = (np.arange(PATHS) + 0.5) / PATHS
+_PENALTY = 40.0  # on the spread's slopes, in cases
+_RECENT_CASES = 90
+# A situation has amounts, then signed distances, then plain signs.
+_AMOUNTS, _DISTANCES = slice(5), slice(5, 7)
+# The slopes are shrunk toward these, by which the spread grows nearly in step with all amounts and errors.
+_EXPECTED_SLOPES = np.array([0.15, 0.3, 0.15, 0, 0, 0, 0, 0.15, 0, 0, 0, 0, 0.15, 0.1, 0, 0])
 
 
 @dataclass(frozen=True)
@@ -39,76 +44,101 @@ class Standard:
         return np.asarray(courses.argsort(axis=0).argsort(axis=0))
 
 
+def situation(
+    cases: Cases, centre: Floats, members: list[Floats], upheaval: Floats, horizon: Horizon
+) -> Floats:
+    """The signs of a hard day, as (case, block, sign)."""
+    level, usual = horizon.to_blocks(centre), horizon.to_blocks(cases.usual)
+    signs = np.empty((*level.shape, 12), np.float32)
+    disagreement = horizon.to_blocks(np.std(members, axis=0)) if members else 0
+    height = level - level.min(axis=1, keepdims=True)
+    amounts = [cases.unrest, cases.scatter, disagreement, height, np.abs(level - usual)]
+    distances = [cases.latest - level, horizon.to_blocks(cases.last_cycle) - level]
+    plain = [
+        np.log(upheaval),
+        cases.special,
+        cases.off,
+        level / upheaval,
+        (level / upheaval).mean(axis=1)[:, None],
+    ]
+    for place, sign in enumerate([*amounts, *distances, *plain]):
+        signs[..., place] = sign
+    return signs
+
+
 class Calibration:
     def __init__(self, ledger: Ledger, horizon: Horizon) -> None:
-        errors = ledger.errors
-        sizes = horizon.to_blocks(np.abs(errors))
-        self.typical = float(present_mean(sizes)) + 1e-12
-        by_block = np.nan_to_num(present_mean(sizes, axis=0), nan=self.typical)
-        sharing = neighbour_weights(sizes.shape[1], 0.5 / len(ledger) + 0.005)
+        self.horizon = horizon
+        calm_sizes = horizon.to_blocks(np.abs(ledger.errors)) / ledger.upheaval
+        self.typical = float(present_mean(calm_sizes)) + 1e-12
+        by_block = np.nan_to_num(present_mean(calm_sizes, axis=0), nan=self.typical)
+        sharing = neighbour_weights(len(by_block), 0.5 / len(ledger) + 0.005)
         self.by_block = sharing @ by_block / sharing.sum(axis=1) + 1e-3 * self.typical
-        relative = sizes / self.by_block
 
-        self.known_at = ledger.origins + horizon.reach
-        self.recent = _recent_sizes(relative)
-        signs = self._signs(ledger.origins, ledger.situation)
-        flat = signs.reshape(-1, signs.shape[-1])
-        self.centre, self.scale = flat.mean(axis=0), flat.std(axis=0) + 0.02
-        self.slopes = _fit_spread(self._design(signs), relative, _PENALTY * horizon.overlap**0.5)
-
-        standard = errors / horizon.to_leads(self.spread(ledger.origins, ledger.situation))
+        signs = self._signs(ledger.origins, ledger.situation, ledger, len(ledger))
+        self.centre = signs.mean(axis=0)
+        signs -= self.centre
+        self.scale = np.sqrt(np.einsum("ijk,ijk->k", signs, signs) / calm_sizes.size) + 0.02
+        expected, design = self._expected(signs), self._design(signs)
+        sizes = calm_sizes * ledger.upheaval / expected
+        self.slopes = _fit_spread(design, sizes, _PENALTY * horizon.overlap**0.5)
+        standard = ledger.errors / horizon.to_leads(expected * self._factor(design))
         self.standard = _standard(standard, len(ledger) / horizon.overlap**0.7)
 
-    def spread(self, origins: Ints, situation: Floats) -> Floats:
-        """(case, block)."""
-        factor = np.exp(np.clip(self._design(self._signs(origins, situation)) @ self.slopes, -5, 2.5))
-        return np.asarray(self.by_block * factor)
+    def spread(self, origins: Ints, situation: Floats, ledger: Ledger) -> Floats:
+        """(case, block). The ledger may have grown since the slopes were fitted."""
+        signs = self._signs(origins, situation, ledger, _RECENT_CASES) - self.centre
+        return self._expected(signs) * self._factor(self._design(signs))
 
-    def _signs(self, origins: Ints, situation: Floats) -> Floats:
-        """The situation, and the sizes of the errors that were known by each origin."""
-        recent = self.recent[np.searchsorted(self.known_at, origins, side="right")]
-        amounts = np.log(situation[..., :-2] / self.typical + 0.1)
-        lead = np.linspace(-1, 1, situation.shape[1])[:, None]
-        return np.concatenate([amounts, situation[..., -2:], recent, recent[..., :1] * lead], axis=-1)
+    def _signs(self, origins: Ints, situation: Floats, ledger: Ledger, rows: int) -> Floats:
+        """The situation, and the sizes of the errors in the last `rows` that were known by each origin."""
+        sizes = self.horizon.to_blocks(np.abs(ledger.outcome[-rows:] - ledger.issued[-rows:]))
+        known = np.searchsorted(ledger.origins[-rows:] + self.horizon.reach, origins, side="right")
+        signs = np.concatenate(
+            [situation, _recent_sizes(sizes / self.by_block, known)], axis=-1, dtype=np.float32
+        )
+        signs[..., _AMOUNTS] = np.log(signs[..., _AMOUNTS] / self.typical + 0.15)
+        signs[..., _DISTANCES] = np.arcsinh(signs[..., _DISTANCES] / self.typical)
+        return signs
+
+    def _expected(self, signs: Floats) -> Floats:
+        return np.asarray(self.by_block * np.exp(signs @ _EXPECTED_SLOPES.astype(np.float32)))
 
     def _design(self, signs: Floats) -> Floats:
-        return np.concatenate(
-            [np.clip((signs - self.centre) / self.scale, -5, 5), np.ones_like(signs[..., :1])], axis=-1
-        )
+        design = np.ones((*signs.shape[:2], signs.shape[2] + 1), np.float32)
+        np.clip(signs / self.scale, -5, 5, out=design[..., :-1])
+        return design
+
+    def _factor(self, design: Floats) -> Floats:
+        return np.asarray(np.exp(np.clip(design @ self.slopes.astype(np.float32), -5, 2.5)))
 
 
-def _recent_sizes(relative: Floats) -> Floats:
-    """Row i holds fading means of the first i cases' errors: of whole cases, and of nearby leads."""
-    relative = np.nan_to_num(relative, nan=1)
-    sharing = neighbour_weights(relative.shape[1], 0.04)
-    whole = np.broadcast_to(relative.mean(axis=1, keepdims=True), relative.shape)
-    means = []
-    for values, half_life in (whole, 1.5), (whole, 12), (relative @ sharing / sharing.sum(axis=0), 15):
-        kept = 0.5 ** (1 / half_life)
-        means.append(
-            1 + lfilter([1 - kept], [1, -kept], np.vstack([np.zeros_like(values[:1]), values - 1]), axis=0)
-        )
-    return np.asarray(np.log(np.stack(means, axis=-1) + 0.1))
+def _recent_sizes(relative: Floats, known: Ints) -> Floats:
+    """Fading means of the errors of the first `known` cases: of whole cases, and of nearby leads."""
+    excess = np.where(np.isnan(relative), 0, np.minimum(relative, 8) - 1)
+    sharing, whole = neighbour_weights(excess.shape[1], 0.04), excess.mean(axis=1, keepdims=True)
+    means = [faded(whole, 1.5), faded(whole, 12), faded(excess @ sharing / sharing.sum(axis=0), 15)]
+    fast, slow, nearby = (np.log(1.1 + each[known]) for each in means)
+    return np.stack(np.broadcast_arrays(fast, slow, nearby, fast * np.linspace(-1, 1, len(sharing))), axis=-1)
 
 
 def _fit_spread(design: Floats, sizes: Floats, penalty: float) -> Floats:
     """Maximum likelihood for the scale of a Laplace error, log-linear in the design, by Fisher scoring."""
-    blocks = sizes.shape[1]
     present = ~np.isnan(sizes)
-    x, sizes = design[present], sizes[present]
-    penalties = np.diag(np.append(np.full(x.shape[1] - 1, penalty * blocks**0.7), 1e-3))
-    information = x.T @ x + penalties
+    x, ratios = design[present], sizes[present].astype(np.float32)
+    penalties = np.diag(np.append(np.full(x.shape[1] - 1, penalty * sizes.shape[1] ** 0.7), 1e-3))
+    step = np.linalg.inv(x.T @ x + penalties)
     slopes = np.zeros(x.shape[1])
     for _ in range(5):
         # The cap keeps one wild day from widening the bands of all days like it.
-        surprise = np.minimum(sizes * np.exp(-np.clip(x @ slopes, -5, 5)), 6) - 1
-        slopes += np.linalg.solve(information, x.T @ surprise - penalties @ slopes)
+        surprise = np.minimum(ratios * np.exp(-np.clip(x @ slopes.astype(np.float32), -5, 5)), 6) - 1
+        slopes += step @ (surprise @ x - penalties @ slopes)
     return slopes
 
 
 def _standard(errors: Floats, independent_cases: float) -> Standard:
     present = np.sort(errors[~np.isnan(errors)])
-    levels = np.concatenate([LEVELS, _PATH_LEVELS])
+    levels = np.concatenate([LEVELS, PATH_LEVELS])
     quantiles = np.interp(levels * (len(present) + 1) - 1, np.arange(len(present)), present)
     # A few cases show neither a lasting bias nor the whole range, as Student's t allows for.
     median = quantiles[len(LEVELS) // 2]

@@ -18,7 +18,7 @@ from casecast.forecast.task import Task
 from casecast.forecast.window import Window
 from casecast.tables.readings import Track
 
-_BATCH_CELLS = 400_000  # cases × times × earlier days in one batch, which then stays in the cache
+_BATCH_CELLS = 100_000  # cases × times × earlier days in one batch, which then stays in the cache
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,10 @@ class Cases:
     change: Floats  # and from the cycle before it
     outcome: Floats
     departure: Floats  # the outcome less the usual, by block: what members predict
-    unrest: Floats
-    special: Floats  # holidays and events, by block
+    unrest: Floats  # how far days of this kind have strayed from their routine, by block like the rest
+    scatter: Floats  # and the days most like this one from each other
+    off: Floats
+    special: Floats  # holidays and events
     plain_inputs: int
     attribute_names: list[str]
     plain_attributes: int
@@ -49,10 +51,12 @@ class Cases:
         return len(self.origins)
 
     def __getitem__(self, chosen: Any) -> "Cases":
-        return replace(self, **{name: values[chosen] for name, values in self._arrays().items()})
+        return Cases(**vars(self) | {name: values[chosen] for name, values in self._arrays().items()})
 
     @staticmethod
     def joined(parts: Sequence["Cases"]) -> "Cases":
+        if len(parts) == 1:
+            return parts[0]
         arrays = parts[0]._arrays()
         for name in arrays:
             arrays[name] = np.concatenate([getattr(part, name) for part in parts])
@@ -67,14 +71,14 @@ def build_cases(
 ) -> Cases:
     """Nothing but known columns is read from `until` on."""
     size = max(_BATCH_CELLS // ((horizon.cycle + horizon.steps) * depth(horizon)), 8)
-    batches = np.split(origins, range(size, len(origins), size))
+    batches = [origins[first : first + size] for first in range(0, len(origins), size)]
     return Cases.joined([_build(track, recipe, task, batch, until, horizon) for batch in batches])
 
 
 def _build(track: Track, recipe: Recipe, task: Task, origins: Ints, until: int, horizon: Horizon) -> Cases:
     start = int(origins[0]) - (depth(horizon) + 3) * horizon.cycle
     window = Window(track, recipe, task, start, int(origins[-1]) + horizon.reach, until)
-    routine = Routine(window, origins - start, horizon)
+    routine = Routine(window, origins - start, horizon, recipe.is_weekly)
     features = Features(window, routine, recipe, horizon)
     outcome = window.target[routine.places[:, horizon.cycle :]].astype(np.float32)
     attributes = features.attributes + features.departures
@@ -94,6 +98,8 @@ def _build(track: Track, recipe: Recipe, task: Task, origins: Ints, until: int, 
         outcome=outcome,
         departure=horizon.to_blocks(outcome - features.usual),
         unrest=horizon.to_blocks(features.unrest),
+        scatter=horizon.to_blocks(features.scatter),
+        off=horizon.to_blocks(features.off.astype(np.float32)),
         special=horizon.to_blocks(features.special.astype(np.float32)),
         plain_inputs=len(features.plain),
         plain_attributes=len(features.attributes),

@@ -6,9 +6,8 @@ ends and anything else one; a row's points are the leads of one forecast.
 
 import numpy as np
 from scipy.optimize import nnls
-from scipy.signal import lfilter
 
-from casecast.arrays import Floats, Ints, present_mean
+from casecast.arrays import Floats, Ints, faded, present_mean
 from casecast.models.iowha import iowha, search_weights
 
 FIXED, IOWHA = "fixed", "iowha"
@@ -36,6 +35,7 @@ class Combiner:
         self.rank_weights: Floats = self.weights
         self.extent = 0.0, 0.0
         self.rows: list[Floats] = []
+        self.unsearched = 0
 
     def combine(self, forecasts: Floats, accuracy: Floats, rule: str | None = None) -> Floats:
         """`accuracy` (row, end, voter) orders the voters for IOWHA."""
@@ -70,7 +70,10 @@ class Combiner:
         self._fit_fixed(
             (forecasts - actual[..., None]).reshape(-1, len(self.weights)), len(actual) / self.overlap
         )
-        if self.extent[0] < self.extent[1]:
+        # The search is the dearest step, and is repeated less often while its rule is not in use.
+        self.unsearched += len(new[0])
+        if self.extent[0] < self.extent[1] and (self.rule == IOWHA or 5 * self.unsearched > len(actual)):
+            self.unsearched = 0
             self._fit_ranks(np.where(np.isnan(actual)[..., None], np.nan, forecasts), actual, accuracy)
         if self.is_free:
             gains = losses[:, 0] - losses[:, 1]
@@ -100,9 +103,8 @@ class Combiner:
 
 def recent_accuracy(errors: Floats, known_at: Ints, origins: Ints) -> Floats:
     """For each origin, minus a fading mean of the errors (row, end, point, voter) known by then."""
-    sizes, kept = np.nan_to_num(present_mean(np.abs(errors), axis=2)), 0.5 ** (1 / _RECENT_HALF_LIFE)
-    faded = lfilter([1 - kept], [1, -kept], np.concatenate([np.zeros((1, *sizes.shape[1:])), sizes]), axis=0)
-    return np.asarray(-faded[np.searchsorted(known_at, origins, side="right")])
+    means = faded(np.nan_to_num(present_mean(np.abs(errors), axis=2)), _RECENT_HALF_LIFE)
+    return np.asarray(-means[np.searchsorted(known_at, origins, side="right")])
 
 
 def least_error_weights(errors: Floats, independent_rows: float) -> Floats:

@@ -4,29 +4,36 @@ Every case is forecast before any member learns it. Those forecasts alone give t
 and the bands, so fitting and updating are the same walk.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Protocol
+from weakref import WeakSet
 
 import numpy as np
 
-from casecast.arrays import Floats, present_mean
-from casecast.forecast.calibration import Calibration
+from casecast.arrays import Floats, Ints, present_mean
+from casecast.forecast.calibration import Calibration, situation
 from casecast.forecast.cases import Cases
 from casecast.forecast.combination import Combiner, recent_accuracy
 from casecast.forecast.horizon import Horizon
 from casecast.forecast.ledger import KEPT_CASES, Ledger
 from casecast.forecast.members import DEFAULT_MEMBERS, MEMBERS, Member
-from casecast.forecast.members.ridge import RidgeMember
+from casecast.forecast.panel import Panel
 from casecast.forecast.task import Task
-from casecast.forecast.upheaval import Normaliser
 
-NAIVE, PERSISTENCE = "seasonal naive", "persistence"
-_FIRST_CASES = 12
-_WEIGHING_CASES, _RANKING_CASES = 200, 30
+NAIVE, PERSISTENCE, ROUTINE = "seasonal naive", "persistence", "routine"
+_FIRST_CASES, _RANKING_CASES = 12, 30
+_LESSON_SHARE, _LONGEST_LESSON = 1 / 30, 45  # of the cases learned, and in cases
+_TRIAL_CASES, _IDLE_WEIGHT = 120, 0.02
+_MAY_IDLE = ("lssvr", "trees", "lstm")  # the others are cheap, or needed as a start or for precedents
 
 
 def cases_needed(horizon: Horizon) -> int:
     """Fewer cases than this cannot both teach the members and test them."""
     return _FIRST_CASES + 9 + 2 * (horizon.overlap - 1)
+
+
+class Deferred(Protocol):
+    def finish(self) -> object: ...
 
 
 @dataclass(frozen=True)
@@ -41,124 +48,179 @@ class Issued:
 
 
 class Ensemble:
-    """The voters are the members and, beside the full set, the two simple forecasts as a safeguard.
+    """The voters are the members and, beside the full set, seasonal naive and persistence as a safeguard.
 
-    With too few cases there are no members, and the better simple forecast is the only voter.
+    With too few cases there are no members, and the best simple forecast is the only voter.
     """
+
+    TRANSIENT = ("_waiting",)
 
     def __init__(self, cases: Cases, task: Task) -> None:
         horizon = self.horizon = task.horizon
-        enough = len(cases) >= cases_needed(horizon)
-        self.normaliser = Normaliser(cases)
-        self.members: dict[str, Member] = {name: MEMBERS[name](task) for name in task.members if enough}
-        # Other members lean on ridge even when it has no vote.
-        self.own_ridge = None if "ridge" in self.members or not enough else RidgeMember(task)
-        simple = _simple_forecasts(cases)
-        if enough:
-            self.voters = [*self.members, *(simple if self.members.keys() >= set(DEFAULT_MEMBERS) else [])]
+        self.is_simple = len(cases) < cases_needed(horizon)
+        self.panel = Panel(cases, task, [] if self.is_simple else _learners(task))
+        if self.members:
+            self.reserves = [NAIVE, PERSISTENCE] if set(self.members) >= set(DEFAULT_MEMBERS) else []
         else:
-            errors = {name: present_mean(np.abs(each - cases.outcome)) for name, each in simple.items()}
-            self.voters = [PERSISTENCE if errors[PERSISTENCE] < 0.8 * errors[NAIVE] else NAIVE]
-        reserves = len(self.voters) - max(len(self.members), 1)
-        self.combiner = Combiner(
-            len(self.voters), _WEIGHING_CASES, reserves=reserves, overlap=horizon.overlap
-        )
-        self.detail_sums = np.zeros(2)
+            self.reserves = [_best_simple(cases[-horizon.season :])]
+        self.voters: list[str] = []
+        self._waiting: WeakSet[Deferred] | None = None
         self.ledger: Ledger | None = None
-        self.learned = 0
-        first = max(_FIRST_CASES + horizon.overlap - 1, len(cases) // 3, len(cases) - KEPT_CASES) * enough
-        self.unlearned = cases[:first]
-        self.upheavals = 0
-        self.advance(cases[first:])
-        self.upheavals = 0  # from here on: cases that the settings were not chosen for
+        self._seat_voters()
+        first = max(_FIRST_CASES + horizon.overlap - 1, len(cases) // 3, len(cases) - KEPT_CASES)
+        first *= not self.is_simple
+        self.unlearned, self.tried = cases[:first], 0
+        self._walk(cases[first:])
+        self._end_lesson()
+        self.upheavals = 0  # cases that the settings were not chosen for
+
+    @property
+    def members(self) -> dict[str, Member]:
+        return self.panel.members
 
     def advance(self, cases: Cases) -> None:
         """Take cases whose outcomes have become known, in time order."""
-        self.upheavals += int((self.normaliser.upheaval(cases) > 1).sum())
-        while len(cases):
-            # Strides are long where their own cases would teach little: long ago, or after many others.
-            known = self.learned + len(self.unlearned)
-            stride = max(min(len(cases) // 4, known // 6), known // 20, 7)
-            batch, cases = cases[:stride], cases[stride:]
-            self._learn_up_to(int(batch.origins[0]))
-            self._record(batch)
-            self.unlearned = Cases.joined([self.unlearned, batch])
-            self.last_origin = int(batch.origins[-1])
-        assert self.ledger is not None
-        # Cases that reach past the next origin wait, or it would be scored on what they taught.
-        self._learn_up_to(self.last_origin + self.horizon.cycle)
-        self.calibration = Calibration(self.ledger, self.horizon)
+        self.upheavals += int((self.panel.normaliser.upheaval(cases) > 1).sum())
+        learned = self.panel.learned
+        self._walk(cases)
+        if self.panel.learned > learned or self._lesson_is_due():
+            self._end_lesson()
+
+    def settle_again(self, cases: Cases, task: Task) -> None:
+        """Choose the settings afresh on all cases, and recall idle members. The ledger carries over."""
+        self._finish_waiting()
+        self.panel, self.unlearned = Panel(cases, task, _learners(task)), cases
+        self.upheavals = self.tried = 0
+        self._seat_voters()
+        self._end_lesson()
 
     def issue(self, cases: Cases, horizon: Horizon) -> Issued:
-        upheaval = self.normaliser.upheaval(cases)[:, None]
-        forecasts = _simple_forecasts(cases)
-        disagreement: Floats = np.zeros(cases.departure.shape)
-        if self.members:
-            normal = self.normaliser(cases)
-            linear = self._ridge.predict(normal)
-            departures = np.stack([member.predict(normal, linear) for member in self.members.values()])
-            disagreement = departures.std(axis=0)
-            routine = cases.usual + cases.detail * self.detail_sums[0] / (self.detail_sums[1] + 1e-9)
-            forecasts |= dict(
-                zip(self.members, routine + upheaval * horizon.to_leads(departures), strict=True)
-            )
+        normaliser = self.panel.normaliser
+        upheaval, members = normaliser.upheaval(cases)[:, None], self.panel.forecasts(cases, horizon)
+        forecasts = _simple_forecasts(cases) | members
         votes = np.stack([forecasts[name] for name in self.voters], axis=-1)
-        accuracy: Floats = np.zeros((len(cases), 1, len(self.voters)))
-        if self.ledger is not None:
-            errors, known_at = self.ledger.voter_errors[:, None], self.ledger.origins + self.horizon.reach
-            accuracy = recent_accuracy(errors[-_RANKING_CASES:], known_at[-_RANKING_CASES:], cases.origins)
-        centre = (
-            cases.usual
-            + upheaval * self.combiner.combine(_departures(votes, cases, upheaval), accuracy)[:, 0]
-        )
-        if self.members:
-            centre += self.normaliser.trust_in_last_cycle(cases)[:, None] * (cases.last_cycle - centre)
-        level, departure = horizon.to_blocks(centre), np.abs(horizon.to_blocks(centre - cases.usual))
-        signs = [cases.unrest / upheaval, disagreement, departure / upheaval, cases.special, level / upheaval]
-        return Issued(centre, votes, accuracy, np.stack(signs, axis=-1), upheaval)
+        accuracy = self._accuracy(cases.origins, _RANKING_CASES)
+        departures = (votes - cases.usual[..., None]) / upheaval[..., None]
+        centre = cases.usual + upheaval * self.combiner.combine(departures[:, None], accuracy)[:, 0]
+        if members and upheaval.max() > 1:
+            centre += normaliser.trust_in_last_cycle(cases)[:, None] * (cases.last_cycle - centre)
+        signs = situation(cases, centre, list(members.values()), upheaval, horizon)
+        return Issued(centre, votes, accuracy, signs, upheaval)
 
-    @property
-    def _ridge(self) -> RidgeMember:
-        ridge = self.own_ridge or self.members["ridge"]
-        assert isinstance(ridge, RidgeMember)
-        return ridge
+    def before_learning(self, work: Deferred) -> None:
+        """Work that is put off must not see a later state, so it is done first if anyone still holds it."""
+        self._waiting = self._waiting or WeakSet()
+        self._waiting.add(work)
 
-    def _learn_up_to(self, origin: int) -> None:
-        """Learn the cases whose outcome was complete at `origin`."""
+    def _finish_waiting(self) -> None:
+        for work in list(self._waiting or ()):
+            work.finish()
+        self._waiting = None
+
+    def _walk(self, cases: Cases) -> None:
+        while len(cases):
+            # Strides are long where their own cases would teach little: long ago, or after many others.
+            known = self.panel.learned + len(self.unlearned)
+            stride = max(min(2 * len(cases) // 3, known // 3), known // 8, 10)
+            batch, cases = cases[:stride], cases[stride:]
+            if self._lesson_is_due():
+                self._teach(int(batch.origins[0]))
+            self._record(batch)
+
+    def _lesson_is_due(self) -> bool:
+        """A few more cases change a fit on many so little that they wait, unless they were a surprise."""
+        waiting = float(len(self.unlearned) - self.horizon.overlap + 1)
+        if self.ledger is not None and self.unweighed:
+            sizes = np.nan_to_num(present_mean(np.abs(self.ledger.errors), axis=1))
+            waiting += 2 * np.maximum((sizes[-self.unweighed :] / (sizes.mean() + 1e-9)) ** 2 - 2, 0).sum()
+        return waiting >= min(_LESSON_SHARE * self.panel.learned, _LONGEST_LESSON)
+
+    def _end_lesson(self) -> None:
+        assert self.ledger is not None
+        # Cases that reach past the next origin wait, or it would be scored on what they taught.
+        self._teach(self.last_origin + self.horizon.cycle)
+        self.calibration = Calibration(self.ledger, self.horizon)
+
+    def _teach(self, origin: int) -> None:
+        """The members learn the cases whose outcome was complete at `origin`."""
+        self._finish_waiting()
+        self._weigh_voters()
+        if self.tried >= _TRIAL_CASES * self.horizon.overlap**0.5:
+            weights = dict(zip(self.voters, self.combiner.weights, strict=True))
+            for name in [name for name in self.members if name in _MAY_IDLE]:
+                if weights[name] < _IDLE_WEIGHT and len(self.members) > 1:
+                    del self.members[name]
+            self._seat_voters()
+            self._weigh_voters()
         ready = self.unlearned.origins + self.horizon.reach <= origin
-        cases, self.unlearned = self.unlearned[ready], self.unlearned[~ready]
-        if not len(cases) or not self.members:
+        if ready.any():
+            self.panel.learn(self.unlearned[ready])
+            self.unlearned = self.unlearned[~ready]
+
+    def _seat_voters(self) -> None:
+        """Follow a change of members. One that returns starts from the others' mean record."""
+        voters = [*self.members, *self.reserves]
+        if voters == self.voters:
             return
-        present = ~np.isnan(cases.outcome)
-        detail = cases.detail[present]
-        self.detail_sums += detail @ (cases.outcome - cases.usual)[present], detail @ detail
-        cases, ridge = self.normaliser(cases), self._ridge
-        linear = ridge.predict(cases)
-        ridge.learn(cases, linear)
-        linear = linear if self.learned else ridge.predict(cases)
-        for member in self.members.values():
-            if member is not ridge:
-                member.learn(cases, linear)
-        self.learned += len(cases)
+        if self.ledger is not None:
+            errors = {name: self.ledger.voter_errors[..., place] for place, name in enumerate(self.voters)}
+            mean = np.mean([each for name, each in errors.items() if name in self.members], axis=0)
+            errors |= {name: np.asarray(mean) for name in voters if name not in errors}
+            self.ledger = replace(self.ledger, voter_errors=np.dstack([errors[name] for name in voters]))
+        reserves = len(self.reserves) if self.members else 0
+        self.combiner = Combiner(len(voters), KEPT_CASES, reserves=reserves, overlap=self.horizon.overlap)
+        self.voters, self.unweighed = voters, len(self.ledger or ())
+
+    def _weigh_voters(self) -> None:
+        if self.ledger is None or not self.unweighed:
+            return
+        rows, self.unweighed = slice(-self.unweighed, None), 0
+        outcome = self.ledger.departure[rows]
+        forecasts = np.nan_to_num(outcome[..., None] - self.ledger.voter_errors[rows])
+        accuracy = self._accuracy(self.ledger.origins[rows], len(outcome) + _RANKING_CASES)
+        self.combiner.learn(forecasts[:, None], outcome[:, None], accuracy)
+
+    def _accuracy(self, origins: Ints, rows: int) -> Floats:
+        if self.ledger is None:
+            return np.zeros((len(origins), 1, len(self.voters)))
+        known_at = self.ledger.origins[-rows:] + self.horizon.reach
+        return recent_accuracy(self.ledger.voter_errors[-rows:, None], known_at, origins)
 
     def _record(self, cases: Cases) -> None:
         issued = self.issue(cases, self.horizon)
         errors = self.horizon.to_blocks(cases.outcome[..., None] - issued.votes) / issued.upheaval[..., None]
-        centre = issued.centre.astype(np.float32)
         rows = Ledger(
-            cases.origins, errors, issued.situation, issued.upheaval, centre, cases.naive, cases.outcome
+            origins=cases.origins,
+            departure=cases.departure / issued.upheaval,
+            voter_errors=errors.astype(np.float32),
+            upheaval=issued.upheaval,
+            situation=issued.situation,
+            issued=issued.centre.astype(np.float32),
+            naive=cases.naive,
+            outcome=cases.outcome,
         )
         self.ledger = rows if self.ledger is None else self.ledger.followed_by(rows)
-        outcome = self.horizon.to_blocks(cases.outcome - cases.usual) / issued.upheaval
-        self.combiner.learn(
-            np.nan_to_num(outcome[..., None] - errors)[:, None], outcome[:, None], issued.accuracy
-        )
+        self.unlearned, self.last_origin = Cases.joined([self.unlearned, cases]), int(cases.origins[-1])
+        self.unweighed, self.tried = self.unweighed + len(cases), self.tried + len(cases)
 
 
-def _departures(values: Floats, cases: Cases, upheaval: Floats) -> Floats:
-    """From (case, lead, voter) to the combiner's terms."""
-    return np.asarray(((values - cases.usual[..., None]) / upheaval[..., None])[:, None])
+def _learners(task: Task) -> list[str]:
+    return [name for name in task.members if name in MEMBERS]
 
 
 def _simple_forecasts(cases: Cases) -> dict[str, Floats]:
-    return {NAIVE: cases.naive, PERSISTENCE: np.broadcast_to(cases.latest, cases.naive.shape)}
+    return {
+        NAIVE: cases.naive,
+        PERSISTENCE: np.broadcast_to(cases.latest, cases.naive.shape),
+        ROUTINE: cases.usual,
+    }
+
+
+def _best_simple(cases: Cases) -> str:
+    """Persistence must do clearly better than the two that repeat a pattern."""
+    errors = {
+        name: float(present_mean(np.abs(each - cases.outcome)))
+        for name, each in _simple_forecasts(cases).items()
+    }
+    errors[PERSISTENCE] /= 0.8
+    return min(errors, key=errors.__getitem__)

@@ -12,9 +12,8 @@ import lightgbm
 import numpy as np
 from scipy.special import ndtr
 
-from casecast.arrays import Floats, Ints, last_present, present_mean, ratio
+from casecast.arrays import Floats, Ints, last_present, present_mean, ratio, trailing_mean
 from casecast.forecast.outlook import Outlook
-from casecast.forecast.recipe import trailing_mean
 from casecast.forecast.task import Task
 from casecast.tables.readings import Track
 from casecast.tables.spans import DAY

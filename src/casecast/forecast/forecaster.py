@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Self
 
 import pyarrow as pa
@@ -10,12 +11,14 @@ import pyarrow as pa
 from casecast.errors import CasecastError, check_choice, require_extra
 from casecast.forecast.calendar import Calendar, Events
 from casecast.forecast.cautions import SERIES_FAILED, cautions
+from casecast.forecast.chronos import CHRONOS, check_chronos
 from casecast.forecast.experts import expert_weights, named_weights
 from casecast.forecast.future import find_origin, with_future
 from casecast.forecast.horizon import Horizon
 from casecast.forecast.intake import conformed_future, conformed_history, future_of, read_history, recoded
+from casecast.forecast.issuing import Issuer
 from casecast.forecast.members import DEFAULT_MEMBERS, MEMBERS
-from casecast.forecast.outlook import Outlook, issue
+from casecast.forecast.outlook import Outlook
 from casecast.forecast.parallel import Key, Progress, each_series
 from casecast.forecast.ranges import check_pair, in_order
 from casecast.forecast.result import Forecast
@@ -57,6 +60,7 @@ class Forecaster:
         country: str | None = None,
         events: Events | None = None,
         members: str | Sequence[str] | None = None,
+        chronos_model: PathLike | None = None,
         low_high: Sequence[str] | None = None,
         weights: PathLike | Mapping[str, float] | None = None,
         n_jobs: int | None = 1,
@@ -75,9 +79,10 @@ class Forecaster:
             time=time, series=series, timezone=timezone, counter=counter
         )
         self.calendar = Calendar.of(country, events)
-        self.members = as_names(
-            [*DEFAULT_MEMBERS, *["smoothing"] * bool(low_high)] if members is None else members
+        self.chronos_model = (
+            None if chronos_model is None else str(Path(chronos_model).expanduser().resolve())
         )
+        self.members = chosen_members(members, self.low_high, self.chronos_model)
         self.n_jobs, self.seed = 1 if n_jobs is None else n_jobs, seed or 0
         self.task_: Task | None = None
         self.models_: dict[Key, SeriesModel] = {}
@@ -174,7 +179,7 @@ class Forecaster:
                 )
                 notes.append(Note("refitted", model.until - origin, message))
             model = SeriesModel(track, target, task)
-        outlook = issue(model, series, track, origin, changes)
+        outlook = Issuer(model, track, origin).outlook(series, changes)
         return outlook, notes + cautions(outlook, model, given, changes)
 
     @property
@@ -216,11 +221,14 @@ class Forecaster:
             self.seed,
             self.low_high,
             named_weights(self.weights, readings.targets, [*self.known, *past]),
+            self.chronos_model,
         )
 
     def _check_settings(self) -> None:
         for member in self.members or [""]:
-            check_choice("--members", member, MEMBERS)
+            check_choice("--members", member, ["default", *MEMBERS, CHRONOS])
+        if CHRONOS in self.members:
+            check_chronos(self.chronos_model)
         if "lstm" in self.members:
             require_extra("deep", "torch")
         if self.weights and "cable" not in self.members:
@@ -239,6 +247,14 @@ class Forecaster:
             raise CasecastError(
                 "--jobs must be positive, or -1 for all cores, and --seed from 0 to 2147483647."
             )
+
+
+def chosen_members(
+    members: str | Sequence[str] | None, low_high: tuple[str, str] | None, chronos_model: str | None
+) -> list[str]:
+    named = as_names("default" if members is None else members) + [CHRONOS] * bool(chronos_model)
+    default = [*DEFAULT_MEMBERS, *["smoothing"] * bool(low_high)]
+    return as_names(each for name in named for each in (default if name == "default" else [name]))
 
 
 def _pair(low_high: Sequence[str]) -> tuple[str, str]:

@@ -1,6 +1,7 @@
 """Which steps are forecast, and the cycles that a step size implies."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -58,6 +59,11 @@ class Horizon:
         return self.step.per_day
 
     @property
+    def hour(self) -> int:
+        """The steps in an hour, or 1 for longer steps."""
+        return max(self.cycle // 24, 1)
+
+    @property
     def season(self) -> int:
         """The cycles after which the pattern repeats: a week, or a year for weekly and longer steps."""
         seconds = self.step.mean_seconds
@@ -102,6 +108,7 @@ class Horizon:
         )
 
 
+@lru_cache(64)
 def neighbour_weights(count: int, reach: float) -> Floats:
     """A square matrix that fades with the distance between blocks; `reach` is a share of the horizon."""
     places = np.arange(count)

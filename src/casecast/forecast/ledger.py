@@ -14,9 +14,10 @@ class Ledger:
     """In standard units, one row a case, oldest first."""
 
     origins: Ints
+    departure: Floats  # (case, block): the outcome less the usual
     voter_errors: Floats  # (case, block, voter)
+    upheaval: Floats  # (case, 1): the two above are divided by it
     situation: Floats  # (case, block, sign of a hard day)
-    upheaval: Floats  # (case, 1): errors are divided by it
     issued: Floats  # (case, lead), like the two below
     naive: Floats
     outcome: Floats
@@ -26,7 +27,7 @@ class Ledger:
 
     @property
     def errors(self) -> Floats:
-        return (self.outcome - self.issued) / self.upheaval
+        return self.outcome - self.issued
 
     def followed_by(self, newer: "Ledger") -> "Ledger":
         pairs = zip(vars(self).values(), vars(newer).values(), strict=True)

@@ -7,17 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from casecast.arrays import Floats, Ints
-from casecast.errors import CasecastError
-from casecast.forecast.calibration import LEVELS, Standard
-from casecast.forecast.cases import Cases, build_cases
+from casecast.forecast.calibration import LEVELS, PATH_LEVELS, Standard
+from casecast.forecast.chronos import Opinion
 from casecast.forecast.ledger import Ledger
-from casecast.forecast.members.cable import CableMember, Likeness
+from casecast.forecast.members.cable import Likeness
 from casecast.forecast.recipe import Recipe
-from casecast.forecast.scenarios import Change, as_usual, changed
-from casecast.forecast.series_model import SeriesModel
 from casecast.forecast.task import Task
 from casecast.tables.readings import Track
-from casecast.tables.spans import DAY
 
 MEDIAN = int(np.searchsorted(LEVELS, 0.5))
 LOW, HIGH = (int(place) for place in np.searchsorted(LEVELS, [0.1, 0.9]))
@@ -25,7 +21,7 @@ LOW, HIGH = (int(place) for place in np.searchsorted(LEVELS, [0.1, 0.9]))
 
 @dataclass(frozen=True)
 class Outlook:
-    """Forecasts are in the target's units, except `centre` and `spread`."""
+    """Forecasts are in the target's units, except `centre`, `spread` and `what_if_median`."""
 
     series: str
     task: Task
@@ -42,8 +38,9 @@ class Outlook:
     members: dict[str, Floats]  # none for a simple forecast
     naive: Floats
     likeness: Likeness | None
-    effects: dict[str, Floats]
-    what_if_centre: Floats | None
+    chronos: Opinion | None
+    explain: Callable[[], dict[str, Floats]]
+    what_if_median: Floats | None
     never_above: "Outlook | None" = None  # the other end of a range
     never_below: "Outlook | None" = None
 
@@ -60,24 +57,33 @@ class Outlook:
         start = origin + self.task.horizon.gap
         return track.window(column, start, start + self.leads[-1] + 1)[self.leads]
 
+    @property
+    def effects(self) -> dict[str, Floats]:
+        return self.explain()
+
     @cached_property
     def quantiles(self) -> Floats:
         """(lead, level)."""
-        return self._in_order(lambda each: each.centre + each.spread * each.standard.quantiles[:, None]).T
+        return self._in_order(lambda each: each._at(LEVELS, each.standard.quantiles)).T
 
     @cached_property
     def paths(self) -> Floats:
         """(path, lead), each equally likely."""
         ranks = self.standard.path_ranks(self.leads, self.task.seed)
-        return self._in_order(lambda each: each.centre + each.spread * each.standard.fine_quantiles[ranks])
+        levels = self._in_order(lambda each: each._at(PATH_LEVELS, each.standard.fine_quantiles))
+        return np.take_along_axis(levels, ranks, axis=0)
 
     @cached_property
     def what_if(self) -> Floats | None:
-        if self.what_if_centre is None:
-            return None
-        return self._in_order(
-            lambda each: each.what_if_centre + each.spread * each.standard.quantiles[MEDIAN]
+        return (
+            None
+            if self.what_if_median is None
+            else self._in_order(lambda each: np.asarray(each.what_if_median))
         )
+
+    def _at(self, levels: Floats, standard_errors: Floats) -> Floats:
+        values = self.centre + self.spread * standard_errors[:, None]
+        return values if self.chronos is None else self.chronos.blended(values, levels, self.leads)
 
     def _in_order(self, standard: Callable[["Outlook"], Floats]) -> Floats:
         """Where a range's ends would cross at some level, they change places."""
@@ -86,67 +92,3 @@ class Outlook:
             if other is not None:
                 values = bound(values, other.recipe.in_units(standard(other)))
         return values
-
-
-def issue(model: SeriesModel, series: str, track: Track, origin: int, changes: list[Change]) -> Outlook:
-    task, recipe, ensemble = model.task, model.recipe.capped(track), model.ensemble_for(origin)
-    leads = _leads(track, recipe.target, origin, task)
-    horizon, origins = task.horizon.at_least(leads[-1] + 1), np.array([origin])
-    explained = task.known if ensemble.members else []
-    scenarios = [track, *(as_usual(track, column, origin, task) for column in explained)]
-    if changes:
-        scenarios.append(changed(track, changes, origin))
-    cases = Cases.joined([build_cases(each, recipe, task, origins, origin, horizon) for each in scenarios])
-    issued, calibration = ensemble.issue(cases, horizon), ensemble.calibration
-
-    spread = horizon.to_leads(calibration.spread(origins, issued.situation[:1]))[0] * issued.upheaval[0]
-    # When the last readings are missing, each lead is as uncertain as one that much further ahead.
-    silence = int(np.isnan(track.window(recipe.target, origin - horizon.steps, origin))[::-1].cumprod().sum())
-    spread = np.maximum(spread[leads], spread[np.minimum(leads + silence, len(spread) - 1)])
-    medians = recipe.in_units(issued.centre[:, leads] + spread * calibration.standard.quantiles[MEDIAN])
-    votes = dict(zip(ensemble.voters, recipe.in_units(issued.votes[0, leads].T), strict=True))
-    cable = ensemble.members.get("cable")
-    assert ensemble.ledger is not None
-    return Outlook(
-        series=series,
-        task=task,
-        recipe=recipe,
-        track=track,
-        origin=origin,
-        leads=leads,
-        centre=issued.centre[0, leads],
-        spread=spread,
-        standard=calibration.standard,
-        ledger=ensemble.ledger,
-        weights=dict(
-            zip(ensemble.voters, ensemble.combiner.shares(issued.accuracy[0, 0]).tolist(), strict=True)
-        ),
-        rule=ensemble.combiner.rule,
-        members={name: votes[name] for name in ensemble.members},
-        naive=recipe.in_units(cases.naive[0, leads]),
-        likeness=cable.likeness(ensemble.normaliser(cases)) if isinstance(cable, CableMember) else None,
-        effects={column: medians[0] - medians[place] for place, column in enumerate(explained, 1)},
-        what_if_centre=issued.centre[-1, leads] if changes else None,
-    )
-
-
-def _leads(track: Track, target: str, origin: int, task: Task) -> Ints:
-    """All of the horizon, less times of the week that never have a reading, such as a shop's nights."""
-    grid, leads = task.grid, np.arange(task.horizon.steps_from(origin, task.grid))
-    if grid.step.mean_seconds > DAY or DAY % grid.step.seconds:
-        return leads
-    start = max(track.start, origin - 70 * task.horizon.cycle)
-    present = np.isfinite(track.window(target, start, origin))
-    if present.mean() > 0.9:
-        return leads
-    seen = grid.wall(np.arange(start, origin))[present]
-    days = len(np.unique(seen // DAY))
-    if days < 10:
-        return leads
-    ahead = grid.wall(origin + task.horizon.gap + leads)
-    kept = np.isin(ahead % DAY, seen % DAY) & (np.isin(ahead // DAY % 7, seen // DAY % 7) | (days < 15))
-    if not kept.any():
-        raise CasecastError(
-            f"{target!r} never has readings at the times of this horizon; give a longer --horizon."
-        )
-    return leads[kept]

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from casecast.arrays import Bools, Floats, present_mean, ratio
+from casecast.arrays import Floats, ratio
+from casecast.forecast.days_off import flags_of_days_off, rest_on_occasions
 from casecast.forecast.horizon import Horizon
 from casecast.forecast.task import Task
 from casecast.tables.health import spike_limits, without_spikes
@@ -15,6 +16,8 @@ _MOST_PAST_COLUMNS = 12
 _MOST_CATEGORIES = 20
 _MOST_BENT_COLUMNS = 5
 _BENDS = (0.25, 0.5, 0.75, 0.92)
+_WEEKLY_GAIN = 0.025
+_SHIFT = 0.25  # of the mean, added before a logarithm so that readings near zero do not dominate
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Scale:
 
     @classmethod
     def of(cls, values: Floats, logarithmic: bool = False) -> "Scale":
-        shift = 0.1 * float(np.abs(values).mean()) if logarithmic else None
+        shift = _SHIFT * float(np.abs(values).mean()) if logarithmic else None
         plain = cls(0, 1, shift).apply(values)
         if plain.min() == plain.max():
             return cls(float(plain[0]), abs(float(plain[0])) or 1.0, shift)
@@ -67,6 +70,8 @@ class Recipe:
     known: list[Input]
     past: list[Input]
     days_off: list[str]  # known flags and events on which the series behaves as at a weekend
+    rest: dict[str, float]  # how far each occasion of the calendar has been a day off
+    is_weekly: bool  # whether the kind of day shapes the routine, as it does not for weather
     has_seen_a_year: bool
     ceiling: float = np.inf
 
@@ -80,6 +85,8 @@ class Recipe:
         positive = is_never_negative(values, horizon.cycle)
         logarithmic = positive and _errors_grow_with_level(values, horizon.cycle)
         scale = Scale.of(present, logarithmic)
+        standard = scale.apply(values)
+        rest = rest_on_occasions(track, standard, task)
         others = [name for name in [*task.targets, *task.past] if name != target]
         others.sort(key=lambda name: -_relation(track.columns[name], values, name in task.labels))
         known = [
@@ -95,7 +102,9 @@ class Recipe:
             naive_cycles=_naive_cycles(values, horizon),
             known=known,
             past=[each for name in others for each in _inputs(name, track, task)][:_MOST_PAST_COLUMNS],
-            days_off=_days_off(track, scale.apply(values), task),
+            days_off=flags_of_days_off(track, standard, task),
+            rest=rest,
+            is_weekly=bool(rest) or _is_weekly(standard, horizon),
             has_seen_a_year=len(present) * horizon.step.mean_seconds >= 330 * DAY,
         )
 
@@ -128,14 +137,6 @@ def _thins_out_toward_zero(values: Floats) -> bool:
     return bool(0 < lowest < 1.5 and 0.45 < low - lowest < 1.2 and abs(_skew(values)) < 0.5)
 
 
-def trailing_mean(values: Floats, length: int) -> Floats:
-    """Over the last `length` rows up to each, skipping NaN."""
-    present = ~np.isnan(values)
-    totals, counts = np.cumsum(np.where(present, values, 0), axis=0), np.cumsum(present, axis=0)
-    totals[length:], counts[length:] = totals[length:] - totals[:-length], counts[length:] - counts[:-length]
-    return ratio(totals, counts)
-
-
 def _skew(values: Floats) -> float:
     centred = values - values.mean()
     return float(ratio((centred * centred * centred).mean(), values.std() ** 3, otherwise=0))
@@ -160,12 +161,20 @@ def _naive_cycles(values: Floats, horizon: Horizon) -> int:
     return min(sorted(lengths), key=error)
 
 
+def _is_weekly(values: Floats, horizon: Horizon) -> bool:
+    """Whether days a week apart are more alike than those six or eight days apart. In doubt, they are."""
+    if horizon.season != 7 or np.isfinite(values).sum() < 70 * horizon.cycle:
+        return horizon.season == 7
+    six, seven, eight = (_mean_change(values, days * horizon.cycle) for days in (6, 7, 8))
+    return seven <= (1 - _WEEKLY_GAIN) * (six + eight) / 2
+
+
 def _errors_grow_with_level(values: Floats, cycle: int) -> bool:
     """Whether day-to-day changes are likelier on a logarithmic scale, by the Box-Cox likelihood."""
     mean = np.nanmean(values)
     if mean <= 0 or np.isfinite(values).sum() < 14 * cycle:
         return False
-    logs = np.log(np.maximum(values, 0) + 0.1 * mean)
+    logs = np.log(np.maximum(values, 0) + _SHIFT * mean)
     return bool(_mean_change(logs, cycle) * np.exp(np.nanmean(logs)) < 0.995 * _mean_change(values, cycle))
 
 
@@ -194,27 +203,3 @@ def _inputs(name: str, track: Track, task: Task, bent: bool = False) -> list[Inp
     scale = Scale.of(values, logarithmic=continuous and values.min() >= 0 and _skew(values) > 1)
     bends = np.unique(np.quantile(scale.apply(values), _BENDS)).tolist() if continuous and bent else []
     return [Input(name, scale, bends=tuple(bends))]
-
-
-def _days_off(track: Track, standard: Floats, task: Task) -> list[str]:
-    if task.horizon.step.mean_seconds > DAY:
-        return []
-    days = task.grid.wall(np.arange(track.start, track.stop)) // DAY
-    flags: dict[str, Bools] = {name: np.isin(days, dates) for name, dates in task.calendar.events.items()}
-    for name in task.known:
-        values = track.columns[name]
-        if name not in task.labels and ((values == 0) | (values == 1) | np.isnan(values)).all():
-            flags[name] = values == 1
-    if not flags:
-        return []
-    level = standard - trailing_mean(standard, 14 * task.horizon.cycle)
-    weekend = task.calendar.weekends(days)
-    chosen = []
-    for name, flag in flags.items():
-        working, resting, flagged = (
-            present_mean(level[part]) for part in (~weekend & ~flag, weekend, ~weekend & flag)
-        )
-        whole_days = flag.sum() > 0.4 * task.horizon.cycle * len(np.unique(days[flag]))
-        if whole_days and abs(working - resting) > 0.2 and (working - flagged) / (working - resting) > 0.5:
-            chosen.append(name)
-    return chosen

@@ -1,17 +1,20 @@
 """Everything learned about one target of one series."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from casecast.arrays import Ints
 from casecast.errors import CasecastError
 from casecast.forecast.cases import Cases, build_cases
+from casecast.forecast.chronos import CHRONOS, ChronosMember
 from casecast.forecast.ensemble import Ensemble, cases_needed
 from casecast.forecast.recipe import Recipe
 from casecast.forecast.task import Task, origins_at
 from casecast.tables.readings import Track
 
-_GROWTH_BEFORE_REFIT = 0.5
-_CYCLES_BEFORE_REFIT = 500
+_GROWTH_BEFORE_SETTLING = 0.5
+_CYCLES_BEFORE_SETTLING = 400
 _UPHEAVALS_BEFORE_REFIT = 10
 _MOST_CASES = 3650
 _MOST_CASE_BLOCKS = 45_000
@@ -28,9 +31,11 @@ class SeriesModel:
         self.target, self.task = target, task
         self.history = track.before(extent[1])
         self.recipe = Recipe.of(self.history, target, task)
-        self.fitted_steps = int(np.isfinite(self.history.columns[target]).sum())
+        self.fitted_steps = self._steps()
         self.ensembles: dict[int, Ensemble] = {}
+        self.chronos = ChronosMember(task) if CHRONOS in task.members else None
         self.ensemble_for(self.until)
+        self._try_chronos()
 
     @property
     def until(self) -> int:
@@ -47,13 +52,17 @@ class SeriesModel:
         if extent[1] == self.until and track.start >= self.history.start:
             return self
         history = self.with_earlier_rows(track).before(extent[1])
-        if self._outgrown_by(history):
+        if self._unlike(history):
             return SeriesModel(history, self.target, self.task)
         self.history = history
         self._catch_up(self.time_in_use)
         if self.ensembles[self.time_in_use].upheavals >= _UPHEAVALS_BEFORE_REFIT:
             return SeriesModel(history, self.target, self.task)
-        return self
+        self._try_chronos()
+        room = min(
+            _GROWTH_BEFORE_SETTLING * self.fitted_steps, _CYCLES_BEFORE_SETTLING * self.task.horizon.cycle
+        )
+        return self._settled_again() if self._steps() - self.fitted_steps > room else self
 
     def ensemble_for(self, origin: int) -> Ensemble:
         """Members are fitted for a time of day on first use, and other times catch up when next used."""
@@ -73,10 +82,29 @@ class SeriesModel:
         joined = {name: np.concatenate([values, track.columns[name]]) for name, values in columns.items()}
         return Track(self.history.start, track.stop, joined)
 
-    def _outgrown_by(self, history: Track) -> bool:
-        steps = np.isfinite(history.columns[self.target]).sum()
-        room = min(_GROWTH_BEFORE_REFIT * self.fitted_steps, _CYCLES_BEFORE_REFIT * self.task.horizon.cycle)
-        if steps - self.fitted_steps > room or not self.ensembles[self.time_in_use].members:
+    def _try_chronos(self) -> None:
+        ensemble = self.ensembles[self.time_in_use]
+        if self.chronos and ensemble.members and ensemble.ledger:
+            self.chronos.try_on(ensemble.ledger, self.history, self.recipe, self.task)
+
+    def _steps(self) -> int:
+        return int(np.isfinite(self.history.columns[self.target]).sum())
+
+    def _settled_again(self) -> "SeriesModel":
+        """While the target's scale still suits, past errors keep their meaning and need no second walk."""
+        recipe, scale = Recipe.of(self.history, self.target, self.task), self.recipe.scale
+        if (recipe.scale.shift is None) != (
+            scale.shift is None
+        ) or not 0.5 < recipe.scale.spread / scale.spread < 2:
+            return SeriesModel(self.history, self.target, self.task)
+        self.recipe, self.fitted_steps = replace(recipe, scale=scale), self._steps()
+        self.ensembles = {self.time_in_use: self.ensembles[self.time_in_use]}
+        self.ensembles[self.time_in_use].settle_again(self._first_cases(self.time_in_use), self.task)
+        return self
+
+    def _unlike(self, history: Track) -> bool:
+        """Whether what was learned no longer applies."""
+        if self.ensembles[self.time_in_use].is_simple:
             return True
         if self.ensembles[self.time_in_use].calibration.typical < 1e-6:  # constant until now
             return True

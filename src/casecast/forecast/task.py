@@ -25,6 +25,7 @@ class Task:
     seed: int
     low_high: tuple[str, str] | None
     expert_weights: dict[str, float]  # of columns and aspects, in CABLE's similarity
+    chronos_model: str | None  # a folder that holds Chronos-2
 
     @property
     def columns(self) -> list[str]:

@@ -8,6 +8,7 @@ from casecast.arrays import Floats, ratio
 from casecast.forecast.cases import Cases
 
 _FARTHEST = 15  # standard deviations of an input, or ordinary upsets of an outcome
+_WILD = 4  # ordinary upsets; a heat wave stays below this
 
 
 class Normaliser:
@@ -22,7 +23,7 @@ class Normaliser:
 
     def upheaval(self, cases: Cases) -> Floats:
         """1 for nearly all cases; otherwise how many times wilder than ordinary their recent past is."""
-        return np.asarray(np.maximum(1, cases.upset / (2 * self.ordinary)).astype(np.float32))
+        return np.asarray(np.maximum(1, cases.upset / (_WILD * self.ordinary)).astype(np.float32))
 
     def trust_in_last_cycle(self, cases: Cases) -> Floats:
         """In an upheaval the routine is out of date, as far as repeating a cycle has just done better."""

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from casecast.arrays import Floats, last_present, next_present
+from casecast.arrays import Floats, last_present, next_present, trailing_mean
 from casecast.forecast.calendar import weekdays
-from casecast.forecast.recipe import Recipe, trailing_mean
+from casecast.forecast.recipe import Recipe
 from casecast.forecast.task import Task
 from casecast.tables.health import without_spikes
 from casecast.tables.readings import Track
@@ -47,12 +47,15 @@ class Window:
         by_day = task.horizon.step.mean_seconds <= DAY
         self.weekday = weekdays(self.days) * by_day
         self.weekend = task.calendar.weekends(self.days) & by_day
-        self.holiday = task.calendar.holidays(self.days) & by_day
-        self.holiday_eve = task.calendar.holidays(self.days + 1) & by_day
+        rest = task.calendar.rest(np.append(self.days, self.days[-1] + 1), recipe.rest)
+        self.occasion = ~np.isnan(rest[:-1]) & by_day
+        self.rest = np.where(self.occasion, rest[:-1], 0).astype(np.float32)
+        self.holiday_eve = (rest[np.searchsorted(self.days, self.days + 1)] > 0.5) & by_day
         for name in recipe.days_off:
-            self.holiday |= self.events[name] if name in self.events else track.window(name, start, stop) == 1
+            self.rest[self.events[name] if name in self.events else track.window(name, start, stop) == 1] = 1
+        self.holiday = self.rest > 0.5
         self.off = self.weekend | self.holiday
-        self.year_end = ((self.day_of_year >= 356) | (self.day_of_year == 0)) & ~self.off & by_day
+        self.year_end = ((self.day_of_year >= 356) | (self.day_of_year == 0)) & ~self.weekend & by_day
 
 
 def _stack(columns: list[Floats], length: int) -> Floats:

@@ -15,12 +15,12 @@ from casecast.forecast.task import Task
 
 
 class Member(Protocol):
-    """`linear` is ridge's forecast of the same cases, made before it learned them."""
+    """`start` is ridge's cautious forecast of the same cases, made before it learned them."""
 
-    def learn(self, cases: Cases, linear: Floats) -> None:
+    def learn(self, cases: Cases, start: Floats) -> None:
         """The first call also chooses the member's settings."""
 
-    def predict(self, cases: Cases, linear: Floats) -> Floats: ...
+    def predict(self, cases: Cases, start: Floats) -> Floats: ...
 
 
 MEMBERS: dict[str, Callable[[Task], Member]] = {

@@ -6,12 +6,12 @@ import numpy as np
 
 from casecast.arrays import Floats, Ints
 from casecast.forecast.cases import Cases
-from casecast.forecast.members.kernel import FIRST_CASES
 from casecast.forecast.task import Task
 from casecast.models.cable.regressor import CableRegressor
 from casecast.models.cable.weights import learn_weights
 
 _RETRIEVED, _SHOWN = 30, 5
+_FIRST_CASES = 800  # the cost of its reviser grows with the cube of this
 
 
 @dataclass(frozen=True)
@@ -30,13 +30,13 @@ class CableMember:
         self.origins: Ints = np.empty(0, int)
         self.model: CableRegressor | None = None
 
-    def learn(self, cases: Cases, linear: Floats) -> None:
+    def learn(self, cases: Cases, start: Floats) -> None:
         missing = np.isnan(cases.departure)
-        departure = np.where(missing, linear, cases.departure)
+        departure = np.where(missing, start, cases.departure)
         # A day that is largely missing is no precedent, unless nearly all days are.
         whole = np.flatnonzero(missing.mean(axis=1) <= 0.25)
         if self.model is None:
-            whole = (whole if len(whole) >= 10 else np.arange(len(cases)))[-FIRST_CASES:]
+            whole = (whole if len(whole) >= 10 else np.arange(len(cases)))[-_FIRST_CASES:]
             attributes, departure = cases.attributes[whole], departure[whole]
             # Precedents should resemble the day in level too, not only in how they left their routine.
             level = (cases.usual[whole].mean(axis=1) + departure.mean(axis=1))[:, None]
@@ -49,7 +49,7 @@ class CableMember:
             self.model.partial_fit(cases.attributes[whole], departure[whole])
         self.origins = np.concatenate([self.origins, cases.origins[whole]])
 
-    def predict(self, cases: Cases, linear: Floats) -> Floats:
+    def predict(self, cases: Cases, start: Floats) -> Floats:
         assert self.model is not None
         return self.model.predict(cases.attributes)
 

@@ -15,16 +15,16 @@ class LstmMember:
         self.seed, self.lessons = task.seed, 0
         self.weights: dict[str, Floats] = {}
 
-    def learn(self, cases: Cases, linear: Floats) -> None:
+    def learn(self, cases: Cases, start: Floats) -> None:
         from casecast.models.deep import lstm
 
-        cases, linear = cases[-_KEPT_CASES:], linear[-_KEPT_CASES:]
+        cases, start = cases[-_KEPT_CASES:], start[-_KEPT_CASES:]
         if not self.weights:
-            self.typical = float(np.nan_to_num(present_mean(np.abs(cases.departure - linear)))) + 1e-9
-            self.sequences, self.errors = self._sequences(cases[:0], linear[:0]), linear[:0]
+            self.typical = float(np.nan_to_num(present_mean(np.abs(cases.departure - start)))) + 1e-9
+            self.sequences, self.errors = self._sequences(cases[:0], start[:0]), start[:0]
             self.weights = lstm.first_weights(self.sequences.shape[2], self.seed)
-        self.sequences = np.concatenate([self.sequences, self._sequences(cases, linear)])[-_KEPT_CASES:]
-        self.errors = np.concatenate([self.errors, (cases.departure - linear) / self.typical])[-_KEPT_CASES:]
+        self.sequences = np.concatenate([self.sequences, self._sequences(cases, start)])[-_KEPT_CASES:]
+        self.errors = np.concatenate([self.errors, (cases.departure - start) / self.typical])[-_KEPT_CASES:]
         # New cases are learned among old ones, or the network would forget.
         chance = np.random.default_rng([self.seed, self.lessons]).random(len(self.errors))
         rows = (chance < _REHEARSED / len(chance)) | (np.arange(len(chance))[::-1] < len(cases))
@@ -35,20 +35,18 @@ class LstmMember:
             )
         self.lessons += 1
 
-    def predict(self, cases: Cases, linear: Floats) -> Floats:
+    def predict(self, cases: Cases, start: Floats) -> Floats:
         from casecast.models.deep import lstm
 
         if not self.weights:
-            return linear
-        steps = lstm.predicted(self.weights, self._sequences(cases, linear))
-        return np.asarray(linear + self.typical * steps[:, -linear.shape[1] :])
+            return start
+        steps = lstm.predicted(self.weights, self._sequences(cases, start))
+        return np.asarray(start + self.typical * steps[:, -start.shape[1] :])
 
-    def _sequences(self, cases: Cases, linear: Floats) -> Floats:
+    def _sequences(self, cases: Cases, start: Floats) -> Floats:
         """(case, step, input). The first input is a past cycle's departure; the others belong to leads."""
         past = (cases.cycle_means[:, -_CYCLES:] - cases.usual.mean(axis=1, keepdims=True)) / cases.shrunk_by
-        sequences = np.zeros(
-            (len(cases), past.shape[1] + linear.shape[1], cases.plain_inputs + 2), np.float32
-        )
+        sequences = np.zeros((len(cases), past.shape[1] + start.shape[1], cases.plain_inputs + 2), np.float32)
         sequences[:, : past.shape[1], 0] = np.nan_to_num(past)
-        sequences[:, past.shape[1] :, 1:] = np.dstack([linear, cases.inputs[..., : cases.plain_inputs]])
+        sequences[:, past.shape[1] :, 1:] = np.dstack([start, cases.inputs[..., : cases.plain_inputs]])
         return sequences.clip(-8, 8)

@@ -19,7 +19,7 @@ class SmoothingMember:
         self.cycle_of_block = ((horizon.gap + horizon.block_centres) // horizon.cycle).astype(int)
         self.response: Floats | None = None
 
-    def learn(self, cases: Cases, linear: Floats) -> None:
+    def learn(self, cases: Cases, start: Floats) -> None:
         if self.response is not None:
             return
         levels = np.concatenate([cases.cycle_means[0], cases.cycle_means[1:, -1]])[-_FITTED_CYCLES:]
@@ -31,7 +31,7 @@ class SmoothingMember:
             [_smoothed(unit, optimized=False, **settings).forecast(ahead) for unit in units]
         )
 
-    def predict(self, cases: Cases, linear: Floats) -> Floats:
+    def predict(self, cases: Cases, start: Floats) -> Floats:
         """Each cycle keeps its usual shape, and takes the smoothed level."""
         assert self.response is not None
         usual = self.horizon.to_blocks(cases.usual)

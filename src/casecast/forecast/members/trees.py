@@ -1,4 +1,4 @@
-"""Boosted trees, pooled over leads. They start from ridge's forecast, which can extrapolate."""
+"""Boosted trees, pooled over leads. They correct ridge's forecast, which can extrapolate."""
 
 import lightgbm
 import numpy as np
@@ -7,12 +7,13 @@ from casecast.arrays import Floats
 from casecast.forecast.cases import Cases
 from casecast.forecast.task import Task
 
-_ROUNDS = 80
+_ROUNDS = 40
 _LEADS_A_CASE = 12
 _MOST_ROWS = 12_000
 _SETTINGS = {
-    "objective": "l1",
-    "learning_rate": 0.08,
+    "objective": "huber",
+    "alpha": 0.4,
+    "learning_rate": 0.3,
     "num_leaves": 20,
     "min_data_in_leaf": 40,
     "feature_fraction": 0.4,
@@ -36,37 +37,38 @@ class TreesMember:
         self.trees: str | None = None
         self._booster: lightgbm.Booster | None = None
 
-    def learn(self, cases: Cases, linear: Floats) -> None:
-        errors = (cases.departure - linear).astype(np.float32)
+    def learn(self, cases: Cases, start: Floats) -> None:
+        errors = (cases.departure - start).astype(np.float32)
         chance = np.random.default_rng([self.seed, self.cases_trained + self.cases_waiting]).random(
             errors.shape
         )
         chosen = (chance < _LEADS_A_CASE / errors.shape[1]) & ~np.isnan(errors)
-        self.rows.append(np.column_stack([_inputs(cases, linear)[chosen], errors[chosen]]))
+        self.rows.append(np.column_stack([_inputs(cases, start)[chosen], errors[chosen]]))
         self.cases_waiting += len(cases)
         # Trees cannot take in a day, so they are grown again once enough days have gathered.
-        if self.cases_waiting >= min(0.35 * self.cases_trained, 150):
+        if self.cases_waiting >= min(0.6 * self.cases_trained, 200):
             self._train()
 
-    def predict(self, cases: Cases, linear: Floats) -> Floats:
+    def predict(self, cases: Cases, start: Floats) -> Floats:
         if self.trees is None:
-            return linear
+            return start
         if self._booster is None:
             self._booster = lightgbm.Booster(model_str=self.trees)
-        corrections = self._booster.predict(_inputs(cases, linear).reshape(linear.size, -1), num_threads=1)
-        return np.asarray(linear + np.asarray(corrections).reshape(linear.shape))
+        corrections = self._booster.predict(_inputs(cases, start).reshape(start.size, -1), num_threads=1)
+        return np.asarray(start + self.typical * np.asarray(corrections).reshape(start.shape))
 
     def _train(self) -> None:
         self.rows = [rows := np.concatenate(self.rows)[-_MOST_ROWS:]]
         self.cases_trained, self.cases_waiting = self.cases_trained + self.cases_waiting, 0
         if len(rows) >= 100:
-            data = lightgbm.Dataset(rows[:, :-1], rows[:, -1].copy())
+            self.typical = float(np.abs(rows[:, -1]).mean()) + 1e-9
+            data = lightgbm.Dataset(rows[:, :-1], rows[:, -1] / self.typical)
             booster = lightgbm.train(
                 _SETTINGS | {"seed": self.seed}, data, _ROUNDS, keep_training_booster=True
             )
             self.trees, self._booster = booster.model_to_string(), None
 
 
-def _inputs(cases: Cases, linear: Floats) -> Floats:
-    block = np.broadcast_to(np.arange(linear.shape[1]), linear.shape)
-    return np.dstack([cases.inputs[..., : cases.plain_inputs], block, linear]).astype(np.float32)
+def _inputs(cases: Cases, start: Floats) -> Floats:
+    block = np.broadcast_to(np.arange(start.shape[1]), start.shape)
+    return np.dstack([cases.inputs[..., : cases.plain_inputs], block, start]).astype(np.float32)

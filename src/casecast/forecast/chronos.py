@@ -1,0 +1,112 @@
+"""Amazon's pretrained Chronos-2 as a member. It needs the `chronos` extra.
+
+A forecast takes it about a second, so it cannot join the other members' walk through every case. It is tried
+on a few recent cases instead, and its quantiles are averaged with the ensemble's by how it did there.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+import numpy as np
+from scipy.interpolate import make_interp_spline
+from scipy.special import ndtri
+
+from casecast.arrays import Floats, Ints
+from casecast.errors import CasecastError, require_extra
+from casecast.forecast.combination import least_error_weights
+from casecast.forecast.horizon import Horizon
+from casecast.forecast.ledger import Ledger
+from casecast.forecast.recipe import Recipe
+from casecast.forecast.task import Task
+from casecast.forecast.window import Window
+from casecast.tables.readings import Track
+
+CHRONOS, PUBLISHED = "chronos", "amazon/chronos-2"
+_CONTEXT, _MOST_STEPS, _MOST_COLUMNS = 2048, 1024, 8
+_TRIALS_AT_ONCE, _KEPT_TRIALS, _CYCLES_APART = 12, 48, 4  # the spacing visits every weekday
+_BESIDE_SIMPLE = 0.85  # its weight where the history is too short for the other members
+_LOADING = Lock()
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """Its quantiles in standard units, and their weight."""
+
+    levels: Floats
+    quantiles: Floats  # (level, lead)
+    weight: float
+
+    def at(self, levels: Floats) -> Floats:
+        return np.asarray(make_interp_spline(ndtri(self.levels), self.quantiles, k=1)(ndtri(levels)))
+
+    def blended(self, quantiles: Floats, levels: Floats, leads: Ints) -> Floats:
+        return (1 - self.weight) * quantiles + self.weight * self.at(levels)[..., leads]
+
+
+class ChronosMember:
+    def __init__(self, task: Task) -> None:
+        if task.horizon.reach > _MOST_STEPS:
+            raise CasecastError(
+                f"Chronos-2 forecasts at most {_MOST_STEPS:,} steps ahead; shorten --horizon or leave it out."
+            )
+        self.last_trial: int | None = None
+        self.errors: Floats = np.empty((0, task.horizon.steps, 2))  # the ensemble's, and its own
+        self.weight = 1.0 if task.members == [CHRONOS] else _BESIDE_SIMPLE
+
+    def try_on(self, ledger: Ledger, history: Track, recipe: Recipe, task: Task) -> None:
+        """Take a weight from cases that the other members forecast before learning them."""
+        apart, rows = _CYCLES_APART * task.horizon.cycle, np.arange(len(ledger))[::-_CYCLES_APART]
+        if self.last_trial is not None:
+            rows = rows[ledger.origins[rows] >= self.last_trial + apart][:1]
+        for row in rows[:_TRIALS_AT_ONCE][::-1]:
+            self.last_trial = int(ledger.origins[row])
+            median = self.opinion(history, recipe, task, self.last_trial, task.horizon).at(np.array(0.5))
+            errors = np.column_stack([ledger.issued[row], median]) - ledger.outcome[row, :, None]
+            self.errors = np.concatenate([self.errors, errors[None]])[-_KEPT_TRIALS:]
+        self.weight = float(least_error_weights(self.errors.reshape(-1, 2), len(self.errors) / 2)[1])
+
+    def opinion(self, track: Track, recipe: Recipe, task: Task, origin: int, horizon: Horizon) -> Opinion:
+        start = max(origin - _CONTEXT, track.start)
+        window, now = Window(track, recipe, task, start, origin + horizon.reach, origin), origin - start
+        known = {f"known {place}": column for place, column in enumerate(window.known.T[:_MOST_COLUMNS])}
+        if recipe.is_weekly:
+            known["day off"] = window.off.astype(float)
+        past = {f"past {place}": each for place, each in enumerate(window.past.T[: _MOST_COLUMNS // 2])}
+        item: dict[str, Any] = {
+            "target": window.target[:now],
+            "past_covariates": {name: column[:now] for name, column in (known | past).items()},
+            "future_covariates": {name: column[now:] for name, column in known.items()},
+        }
+        with _LOADING:
+            pipeline = _pipeline(task.chronos_model or PUBLISHED)
+        given = {part: values for part, values in item.items() if len(values)}
+        quantiles = pipeline.predict([given], prediction_length=horizon.reach)[0][0].numpy()
+        return Opinion(
+            np.array(pipeline.quantiles), np.sort(quantiles[:, horizon.gap :], axis=0), self.weight
+        )
+
+
+def check_chronos(folder: str | None) -> None:
+    require_extra("chronos", "chronos")
+    # Any other text would be taken for a name to download, also from a model file that someone else wrote.
+    if folder is not None and not (Path(folder) / "config.json").is_file():
+        raise CasecastError(
+            f"{folder} holds no config.json; give --chronos-model a folder with Chronos-2's files."
+        )
+
+
+@cache
+def _pipeline(source: str) -> Any:
+    check_chronos(None if source == PUBLISHED else source)
+    from chronos import Chronos2Pipeline
+
+    try:
+        return Chronos2Pipeline.from_pretrained(source, device_map="cpu")
+    except (OSError, ValueError, AssertionError) as error:
+        raise CasecastError(
+            f"Cannot load Chronos-2 from {source} ({str(error).partition(chr(10))[0]}); "
+            "connect once to download it, or give --chronos-model a folder with its files."
+        ) from error

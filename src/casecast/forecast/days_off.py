@@ -1,0 +1,81 @@
+"""Which special days a series treats like a weekend."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from casecast.arrays import Bools, Floats, present_mean, ratio, trailing_mean
+from casecast.forecast.task import Task
+from casecast.tables.readings import Track
+from casecast.tables.spans import DAY
+
+_PARTS_OF_A_DAY = 12
+_PRIOR_VARIANCE = 0.1  # of an occasion's rest, around what the calendar expects
+
+
+def flags_of_days_off(track: Track, standard: Floats, task: Task) -> list[str]:
+    """Of the events, and the known columns of 0 and 1."""
+    if task.horizon.step.mean_seconds > DAY:
+        return []
+    days = task.grid.wall(np.arange(track.start, track.stop)) // DAY
+    flags: dict[str, Bools] = {name: np.isin(days, dates) for name, dates in task.calendar.events.items()}
+    for name in task.known:
+        values = track.columns[name]
+        if name not in task.labels and ((values == 0) | (values == 1) | np.isnan(values)).all():
+            flags[name] = values == 1
+    if not flags:
+        return []
+    level = standard - trailing_mean(standard, 14 * task.horizon.cycle)
+    weekend = task.calendar.weekends(days)
+    chosen = []
+    for name, flag in flags.items():
+        working, resting, flagged = (
+            present_mean(level[part]) for part in (~weekend & ~flag, weekend, ~weekend & flag)
+        )
+        whole_days = flag.sum() > 0.4 * task.horizon.cycle * len(np.unique(days[flag]))
+        if whole_days and abs(working - resting) > 0.2 and (working - flagged) / (working - resting) > 0.5:
+            chosen.append(name)
+    return chosen
+
+
+def rest_on_occasions(track: Track, standard: Floats, task: Task) -> dict[str, float]:
+    """From 0 to 1. A regression tells weekends by their course; what it says of an occasion is its rest.
+
+    Empty for a series whose weekends cannot be told.
+    """
+    if task.horizon.step.mean_seconds > DAY:
+        return {}
+    wall = task.grid.wall(np.arange(track.start, track.stop))
+    days = np.arange(wall[0] // DAY, wall[-1] // DAY + 1)
+    courses = _courses(wall - days[0] * DAY, standard, min(task.horizon.cycle, _PARTS_OF_A_DAY))
+    occasions, weekend = task.calendar.occasions(days[0], days[-1]), task.calendar.weekends(days)
+    whole = np.isfinite(courses.sum(axis=1))
+    ordinary = whole & ~np.isin(days, list(occasions))
+    if min((ordinary & weekend).sum(), (ordinary & ~weekend).sum()) < 8:
+        return {}
+    x = courses[ordinary] - courses[ordinary].mean(axis=0)
+    gram = x.T @ x
+    penalty = (0.03 * gram.diagonal().mean() + 1e-9) * np.eye(len(gram))
+    scores = courses @ np.linalg.solve(gram + penalty, x.T @ weekend[ordinary])
+    working, resting = (scores[ordinary & kind].mean() for kind in (~weekend, weekend))
+    if resting - working < 0.2:
+        return {}
+    rest = (scores - working) / (resting - working)
+    noise = (rest - weekend)[ordinary].var() / _PRIOR_VARIANCE
+    seen = defaultdict(list)
+    for day, occasion in occasions.items():
+        if whole[day - days[0]] and not weekend[day - days[0]]:
+            seen[occasion].append(np.clip(rest[day - days[0]], -0.2, 1.2))
+    return {
+        occasion.name: float(np.clip((noise * occasion.rest + sum(rests)) / (noise + len(rests)), 0, 1))
+        for occasion, rests in seen.items()
+    }
+
+
+def _courses(seconds: np.ndarray, values: Floats, parts: int) -> Floats:
+    """(day, part): the mean, less the level of the last weeks."""
+    cells, present = (seconds * parts // DAY).clip(0), ~np.isnan(values)
+    size = (seconds[-1] // DAY + 1) * parts
+    totals, counts = (np.bincount(cells[present], each, size)[:size] for each in (values[present], None))
+    means = ratio(totals, counts).reshape(-1, parts)
+    return means - trailing_mean(present_mean(means, axis=1), 21)[:, None]

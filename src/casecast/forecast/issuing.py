@@ -1,0 +1,135 @@
+"""From a series' model and its latest rows to an outlook."""
+
+import copy
+
+import numpy as np
+
+from casecast.arrays import Floats, Ints
+from casecast.errors import CasecastError
+from casecast.forecast.cases import Cases, build_cases
+from casecast.forecast.chronos import CHRONOS, Opinion
+from casecast.forecast.members.cable import CableMember
+from casecast.forecast.outlook import MEDIAN, Outlook
+from casecast.forecast.scenarios import Change, as_usual, changed
+from casecast.forecast.series_model import SeriesModel
+from casecast.forecast.task import Task
+from casecast.tables.readings import Track
+from casecast.tables.spans import DAY
+
+_HALF = np.array(0.5)
+
+
+class Issuer:
+    """One origin's forecast, and the same with other values in the known columns."""
+
+    def __init__(self, model: SeriesModel, track: Track, origin: int) -> None:
+        self._task, self._track, self._origin = model.task, track, origin
+        self._recipe, self._ensemble = model.recipe.capped(track), model.ensemble_for(origin)
+        self._chronos = copy.copy(model.chronos)
+        self._leads = _leads(track, model.target, origin, model.task)
+        self._horizon = model.task.horizon.at_least(self._leads[-1] + 1)
+        self._effects: dict[str, Floats] | None = None
+
+    def outlook(self, series: str, changes: list[Change]) -> Outlook:
+        ensemble, recipe, leads, track = self._ensemble, self._recipe, self._leads, self._track
+        assert ensemble.ledger is not None
+        case, opinion = self._case(track), self._opinion(track)
+        issued, calibration = ensemble.issue(case, self._horizon), ensemble.calibration
+        spread = self._horizon.to_leads(calibration.spread(case.origins, issued.situation, ensemble.ledger))[
+            0
+        ]
+        # When the last readings are missing, each lead is as uncertain as one that much further ahead.
+        lately = track.window(recipe.target, self._origin - self._horizon.steps, self._origin)
+        silence = int(np.isnan(lately)[::-1].cumprod().sum())
+        spread = np.maximum(spread[leads], spread[np.minimum(leads + silence, len(spread) - 1)])
+        self._bias = spread * calibration.standard.quantiles[MEDIAN]
+        self._median = self._median_of(issued.centre, opinion)
+
+        votes = dict(zip(ensemble.voters, recipe.in_units(issued.votes[0, leads].T), strict=True))
+        members = {name: votes[name] for name in ensemble.members}
+        weights = dict(
+            zip(ensemble.voters, ensemble.combiner.shares(issued.accuracy[0, 0]).tolist(), strict=True)
+        )
+        if members:
+            weights = dict.fromkeys(self._task.members, 0.0) | weights
+        if opinion is not None:
+            members[CHRONOS] = recipe.in_units(opinion.at(_HALF)[leads])
+            weights = {name: (1 - opinion.weight) * weight for name, weight in weights.items()}
+            weights[CHRONOS] = opinion.weight
+        self._explained = self._task.known if members else []
+        ensemble.before_learning(self)
+        cable = ensemble.members.get("cable")
+        return Outlook(
+            series=series,
+            task=self._task,
+            recipe=recipe,
+            track=track,
+            origin=self._origin,
+            leads=leads,
+            centre=issued.centre[0, leads],
+            spread=spread,
+            standard=calibration.standard,
+            ledger=ensemble.ledger,
+            weights=weights,
+            rule=ensemble.combiner.rule,
+            members=members,
+            naive=recipe.in_units(case.naive[0, leads]),
+            likeness=cable.likeness(ensemble.panel.normaliser(case))
+            if isinstance(cable, CableMember)
+            else None,
+            chronos=opinion,
+            explain=self.finish,
+            what_if_median=self._median_with(changed(track, changes, self._origin)) if changes else None,
+        )
+
+    def finish(self) -> dict[str, Floats]:
+        """Each known column's effect. It costs a forecast a column, so it waits until it is asked for."""
+        if self._effects is None:
+            in_units = self._recipe.in_units
+            self._effects = {
+                column: in_units(self._median)
+                - in_units(self._median_with(as_usual(self._track, column, self._origin, self._task)))
+                for column in self._explained
+            }
+        return self._effects
+
+    def _case(self, track: Track) -> Cases:
+        return build_cases(
+            track, self._recipe, self._task, np.array([self._origin]), self._origin, self._horizon
+        )
+
+    def _opinion(self, track: Track) -> Opinion | None:
+        if self._chronos is None:
+            return None
+        return self._chronos.opinion(track, self._recipe, self._task, self._origin, self._horizon)
+
+    def _median_with(self, track: Track) -> Floats:
+        return self._median_of(
+            self._ensemble.issue(self._case(track), self._horizon).centre, self._opinion(track)
+        )
+
+    def _median_of(self, centre: Floats, opinion: Opinion | None) -> Floats:
+        median: Floats = centre[0, self._leads] + self._bias
+        return median if opinion is None else opinion.blended(median, _HALF, self._leads)
+
+
+def _leads(track: Track, target: str, origin: int, task: Task) -> Ints:
+    """All of the horizon, less times of the week that never have a reading, such as a shop's nights."""
+    grid, leads = task.grid, np.arange(task.horizon.steps_from(origin, task.grid))
+    if grid.step.mean_seconds > DAY or DAY % grid.step.seconds:
+        return leads
+    start = max(track.start, origin - 70 * task.horizon.cycle)
+    present = np.isfinite(track.window(target, start, origin))
+    if present.mean() > 0.9:
+        return leads
+    seen = grid.wall(np.arange(start, origin))[present]
+    days = len(np.unique(seen // DAY))
+    if days < 10:
+        return leads
+    ahead = grid.wall(origin + task.horizon.gap + leads)
+    kept = np.isin(ahead % DAY, seen % DAY) & (np.isin(ahead // DAY % 7, seen // DAY % 7) | (days < 15))
+    if not kept.any():
+        raise CasecastError(
+            f"{target!r} never has readings at the times of this horizon; give a longer --horizon."
+        )
+    return leads[kept]

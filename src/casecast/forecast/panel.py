@@ -1,0 +1,54 @@
+"""The members of one ensemble, with the scaling of their cases."""
+
+import numpy as np
+
+from casecast.arrays import Floats
+from casecast.forecast.cases import Cases
+from casecast.forecast.horizon import Horizon
+from casecast.forecast.members import MEMBERS, Member
+from casecast.forecast.members.ridge import RidgeMember
+from casecast.forecast.task import Task
+from casecast.forecast.upheaval import Normaliser
+
+
+class Panel:
+    """Members choose their settings on the first cases, and learn later ones under those settings."""
+
+    def __init__(self, cases: Cases, task: Task, names: list[str]) -> None:
+        self.normaliser = Normaliser(cases)
+        self.members: dict[str, Member] = {name: MEMBERS[name](task) for name in names}
+        # Other members start from ridge even when it has no vote.
+        self.own_ridge = None if "ridge" in names or not names else RidgeMember(task)
+        self.detail_sums = np.zeros(2)
+        self.learned = 0
+
+    def learn(self, cases: Cases) -> None:
+        if not self.members:
+            return
+        present = ~np.isnan(cases.outcome)
+        detail = cases.detail[present]
+        self.detail_sums += detail @ (cases.outcome - cases.usual)[present], detail @ detail
+        cases, ridge = self.normaliser(cases), self._ridge
+        start = ridge.learn_with_start(cases)
+        for member in self.members.values():
+            if member is not ridge:
+                member.learn(cases, start)
+        self.learned += len(cases)
+
+    def forecasts(self, cases: Cases, horizon: Horizon) -> dict[str, Floats]:
+        """Each member's, as (case, lead) in standard units."""
+        if not self.members:
+            return {}
+        normal = self.normaliser(cases)
+        start = self._ridge.start(normal)
+        routine = cases.usual + cases.detail * self.detail_sums[0] / (self.detail_sums[1] + 1e-9)
+        return {
+            name: routine + normal.shrunk_by * horizon.to_leads(member.predict(normal, start))
+            for name, member in self.members.items()
+        }
+
+    @property
+    def _ridge(self) -> RidgeMember:
+        ridge = self.own_ridge or self.members["ridge"]
+        assert isinstance(ridge, RidgeMember)
+        return ridge
