@@ -16,10 +16,10 @@ from casecast.forecast.scores import quantile_loss
 WIDTHS = [20, 40, 60, 80]
 
 
-def peer_model(step):
+def peer_model(step, threads=1):
     day = max(pd.Timedelta(days=1) // step, 1)
     trees = LGBMRegressor(
-        n_estimators=500, learning_rate=0.05, num_leaves=8 if day == 1 else 63, n_jobs=1, verbose=-1
+        n_estimators=500, learning_rate=0.05, num_leaves=8 if day == 1 else 63, n_jobs=threads, verbose=-1
     )
     return MLForecast(
         {"trees": trees},
@@ -29,6 +29,14 @@ def peer_model(step):
         date_features=["hour", "dayofweek", "dayofyear"],
         target_transforms=[LocalStandardScaler()],
     )
+
+
+def peer_deciles():
+    return [
+        *(f"trees-lo-{width}" for width in WIDTHS[::-1]),
+        "trees",
+        *(f"trees-hi-{width}" for width in WIDTHS),
+    ]
 
 
 def peer_rows(table, target, known):
@@ -51,13 +59,8 @@ def peer_losses(table, target, known, steps, origins):
             model.update(full[full["ds"].between(previous, origin, inclusive="left")])
         future = full[full["ds"] >= origin].groupby("unique_id").head(steps).drop(columns="y")
         forecasts.append(model.predict(steps, X_df=future if known else None, level=WIDTHS))
-    deciles = (
-        [f"trees-lo-{width}" for width in WIDTHS[::-1]]
-        + ["trees"]
-        + [f"trees-hi-{width}" for width in WIDTHS]
-    )
     scored = pd.concat(forecasts).merge(rows).groupby("unique_id")
-    return [quantile_loss(each["y"].to_numpy(), each[deciles].to_numpy()) for _, each in scored]
+    return [quantile_loss(each["y"].to_numpy(), each[peer_deciles()].to_numpy()) for _, each in scored]
 
 
 def side_by_side(options):

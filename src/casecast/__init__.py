@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from casecast.buildings.planning import Plan, plan
     from casecast.buildings.rated import Rated
     from casecast.buildings.rater import Rater
+    from casecast.fleet.result import FleetResult
+    from casecast.fleet.running import Fleet
     from casecast.forecast.backtest_result import Backtest
     from casecast.forecast.backtesting import backtest
     from casecast.forecast.forecaster import Forecaster
@@ -27,6 +29,8 @@ __all__ = [
     "Backtest",
     "CasecastError",
     "Combination",
+    "Fleet",
+    "FleetResult",
     "Forecast",
     "Forecaster",
     "Note",
@@ -52,6 +56,8 @@ _HOMES = {
     "Combination": "forecast.merging",
     "combine": "forecast.merging",
     "read_comparisons": "tables.comparisons",
+    "Fleet": "fleet.running",
+    "FleetResult": "fleet.result",
     "Forecast": "forecast.result",
     "Forecaster": "forecast.forecaster",
     "load": "loading",

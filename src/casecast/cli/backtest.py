@@ -1,18 +1,19 @@
 """casecast backtest."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Option
 
 from casecast.cli.options import (
-    File,
     Json,
     LimitName,
+    Meters,
     Modelling,
     Reading,
     Report,
+    Spreading,
     WarnAt,
     columns_named,
     with_range_targets,
@@ -28,9 +29,10 @@ _LEADS_SHOWN = 12
 
 
 def backtest(
-    file: File,
+    file: Meters,
     reading: Reading,
     modelling: Modelling,
+    spreading: Spreading,
     compare: Annotated[
         list[str] | None, Option(metavar="COL", help="A forecast of your own to score; may repeat.")
     ] = None,
@@ -51,27 +53,32 @@ def backtest(
     as_json: Json = False,
 ) -> None:
     """Replay past forecasts on FILE, and score them against simple rivals."""
-    from casecast.cli.inputs import column_names, new_forecaster, read_file
+    from casecast.cli import fleet
+    from casecast.cli.inputs import column_names, new_forecaster
+    from casecast.fleet.jobs import BacktestJob
     from casecast.forecast import backtesting
     from casecast.tables.writing import check_table_path, write_table
 
     check_outputs([output, report], [file, modelling.weights])
     check_table_path(output)
+    reading, named = with_range_targets(reading, modelling), [*columns_named(modelling), *(compare or [])]
+    settings: dict[str, Any] = {
+        "origins": origins,
+        "first_origin": first_origin,
+        "origin_every": origin_every,
+        "limit": limit,
+        "warn_at": warn_at,
+    }
+    held = fleet.held_or_fleet(file, reading, named, spreading)
+    if not isinstance(held, tuple):
+        compared = [name.strip() for text in compare or [] for name in text.split(",")]
+        job = BacktestJob(fleet.opener(reading, modelling, named), settings | {"compare": compared})
+        fleet.run_fleet(held, job, reading, modelling, spreading, output, report, as_json)
+        return
+    table, readings = held
     with progress("Backtesting") as advance:
-        table, readings = read_file(
-            file, with_range_targets(reading, modelling), [*columns_named(modelling), *(compare or [])]
-        )
-        result = backtesting.backtest(
-            new_forecaster(modelling, table, readings),
-            readings,
-            origins=origins,
-            first_origin=first_origin,
-            origin_every=origin_every,
-            compare=column_names(compare, table),
-            limit=limit,
-            warn_at=warn_at,
-            progress=advance,
-        )
+        model, compared = new_forecaster(modelling, table, readings), column_names(compare, table)
+        result = backtesting.backtest(model, readings, compare=compared, progress=advance, **settings)
     if output:
         write_table(result.frame, output)
     if report:

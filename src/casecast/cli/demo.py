@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from casecast.cli.forecast import forecast
-from casecast.cli.options import Modelling, Reading
+from casecast.cli.options import Modelling, Reading, Spreading
 from casecast.cli.terminal import say
 from casecast.errors import CasecastError
 
@@ -37,6 +37,7 @@ def demo(
         meter,
         Reading(target=["simulated_kwh"]),
         modelling,
+        Spreading(),
         what_if=["temperature=-5"],
         output=run / "forecast.csv",
         report=report,

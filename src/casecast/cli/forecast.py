@@ -10,19 +10,19 @@ import typer
 from typer import Option
 
 from casecast.cli.options import (
-    File,
     Json,
     LimitName,
+    Meters,
     Modelling,
     Reading,
     Report,
+    Spreading,
     WarnAt,
     columns_named,
     with_range_targets,
 )
 from casecast.cli.terminal import progress, say, say_notes
 from casecast.errors import CasecastError
-from casecast.notes import quoted
 from casecast.output import check_outputs
 
 if TYPE_CHECKING:
@@ -33,9 +33,10 @@ _MOST_ANSWERS = 12
 
 
 def forecast(
-    file: File,
+    file: Meters,
     reading: Reading,
     modelling: Modelling,
+    spreading: Spreading,
     future: Annotated[
         Path | None, Option(metavar="FILE", help="Future values; its columns become known.")
     ] = None,
@@ -60,7 +61,9 @@ def forecast(
     as_json: Json = False,
 ) -> None:
     """Forecast from the end of FILE, with bands and precedents."""
-    from casecast.cli.inputs import new_forecaster, pairs, read_file, reading_options
+    from casecast.cli import fleet
+    from casecast.cli.inputs import check_future_is_used, new_forecaster, pairs, reading_options
+    from casecast.fleet.jobs import ForecastJob
     from casecast.forecast.limits import Limit, check_chance
     from casecast.forecast.wording import limit_sentence
     from casecast.loading import load_forecaster
@@ -74,12 +77,25 @@ def forecast(
     rule = None if limit is None else Limit.parse(limit)
     check_chance(warn_at)
     changes = dict(pairs(what_if, "--what-if"))
+    ahead, reading = (
+        open_table(future) if future else None,
+        reading if model else with_range_targets(reading, modelling),
+    )
+    if model is None:
+        named = columns_named(modelling)
+        held = fleet.held_or_fleet(file, reading, named, spreading, must_hold=save is not None)
+        if not isinstance(held, tuple):
+            opener = fleet.opener(reading, modelling, named, ahead)
+            job = ForecastJob(opener, ahead, changes, threshold, rule, warn_at, reading.series, as_json)
+            fleet.run_fleet(held, job, reading, modelling, spreading, output, report, as_json)
+            return
+        table, readings = held
+    elif file.is_dir() or spreading.cluster:
+        raise CasecastError(
+            "A fleet is fitted afresh each time; leave out --model, or give one file and no --cluster."
+        )
     with progress("Forecasting") as advance:
-        ahead = open_table(future) if future else None
         if model is None:
-            table, readings = read_file(
-                file, with_range_targets(reading, modelling), columns_named(modelling)
-            )
             forecaster = new_forecaster(modelling, table, readings, ahead).fit(readings, progress=advance)
         else:
             forecaster = load_forecaster(model)
@@ -90,11 +106,7 @@ def forecast(
             )
             readings = forecaster.conformed(file)
             forecaster.update(readings, progress=advance)
-        if ahead and not forecaster.known:
-            raise CasecastError(
-                f"No column of {future} ({quoted(ahead.cells.columns)}) is a known column; "
-                "name them as the history does, and give --future when fitting too."
-            )
+        check_future_is_used(ahead, forecaster)
         result = forecaster.predict(readings, ahead, what_if=changes)
     warnings = [(each.series, limit_sentence(each, rule, warn_at)) for each in result.outlooks if rule]
 

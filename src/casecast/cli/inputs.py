@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from casecast.cli.options import Modelling, Reading
 from casecast.errors import CasecastError
+from casecast.notes import quoted
 from casecast.tables.files import open_table
 from casecast.tables.options import ReadingOptions
 from casecast.tables.readings import Readings
@@ -54,11 +55,21 @@ def column_names(texts: Iterable[str] | None, table: Table) -> list[str]:
 
 
 def read_file(file: Path, reading: Reading, named: Iterable[str] = ()) -> tuple[Table, Readings]:
-    options = reading_options(reading)
-    table = open_table(file, options, reading.target or ())
-    return table, to_readings(
-        table, Wanted(column_names(reading.target, table) or None, column_names(named, table)), options
-    )
+    table = open_table(file, reading_options(reading), reading.target or ())
+    return table, read_table(table, reading, named)
+
+
+def read_table(table: Table, reading: Reading, named: Iterable[str]) -> Readings:
+    wanted = Wanted(column_names(reading.target, table) or None, column_names(named, table))
+    return to_readings(table, wanted, reading_options(reading))
+
+
+def check_future_is_used(future: Table | None, forecaster: "Forecaster") -> None:
+    if future and not forecaster.known:
+        raise CasecastError(
+            f"No column of the --future file ({quoted(future.cells.columns)}) is a known column; "
+            "name them as the history does, and give --future when fitting too."
+        )
 
 
 def member_names(modelling: Modelling) -> list[str] | None:

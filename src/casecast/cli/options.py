@@ -16,6 +16,14 @@ File = Annotated[
         help="CSV, Excel or Parquet, perhaps zipped; - for standard input.", metavar="FILE", readable=False
     ),
 ]
+Meters = Annotated[
+    Path,
+    Argument(
+        help="CSV, Excel or Parquet, perhaps zipped; a folder of Parquet files; - for standard input.",
+        metavar="FILE",
+        readable=False,
+    ),
+]
 Output = Annotated[
     Path | None, Option("--output", "-o", metavar="FILE", help="Write the rows here, as CSV or Parquet.")
 ]
@@ -109,6 +117,17 @@ class Modelling:
     ] = None
     seed: Annotated[int | None, Option(metavar="N", help="The random seed [default: 0].")] = None
     jobs: Annotated[int, Option(metavar="N", help="Series to work on at once; -1 for one a core.")] = -1
+
+
+@dataclass(frozen=True)
+class Spreading:
+    cluster: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Work on this Dask cluster, which you must trust.")
+    ] = None
+    work: Annotated[
+        Path | None,
+        Option(metavar="FOLDER", help="Where a fleet keeps unfinished work [default: beside the output]."),
+    ] = None
 
 
 def columns_named(modelling: Modelling) -> list[str]:

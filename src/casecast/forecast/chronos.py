@@ -14,9 +14,8 @@ import numpy as np
 from scipy.interpolate import make_interp_spline
 from scipy.special import ndtri
 
-from casecast.arrays import Floats, Ints
+from casecast.arrays import Floats, Ints, present_mean
 from casecast.errors import CasecastError, require_extra
-from casecast.forecast.combination import least_error_weights
 from casecast.forecast.horizon import Horizon
 from casecast.forecast.ledger import Ledger
 from casecast.forecast.recipe import Recipe
@@ -26,7 +25,9 @@ from casecast.tables.readings import Track
 
 CHRONOS, PUBLISHED = "chronos", "amazon/chronos-2"
 _CONTEXT, _MOST_STEPS, _MOST_COLUMNS = 2048, 1024, 8
-_TRIALS_AT_ONCE, _KEPT_TRIALS, _CYCLES_APART = 12, 48, 4  # the spacing visits every weekday
+_FIRST_TRIALS, _KEPT_TRIALS = 14, 48
+_FIRST_APART, _LATER_APART = 4, 15  # in cycles, so as to visit every weekday
+_SHARPNESS = 4
 _BESIDE_SIMPLE = 0.85  # its weight where the history is too short for the other members
 _LOADING = Lock()
 
@@ -53,20 +54,22 @@ class ChronosMember:
                 f"Chronos-2 forecasts at most {_MOST_STEPS:,} steps ahead; shorten --horizon or leave it out."
             )
         self.last_trial: int | None = None
-        self.errors: Floats = np.empty((0, task.horizon.steps, 2))  # the ensemble's, and its own
+        self.errors: Floats = np.empty((0, 2))  # for each trial: the ensemble's mean error, and its own
         self.weight = 1.0 if task.members == [CHRONOS] else _BESIDE_SIMPLE
 
     def try_on(self, ledger: Ledger, history: Track, recipe: Recipe, task: Task) -> None:
         """Take a weight from cases that the other members forecast before learning them."""
-        apart, rows = _CYCLES_APART * task.horizon.cycle, np.arange(len(ledger))[::-_CYCLES_APART]
+        rows = np.arange(len(ledger))[::-_FIRST_APART][:_FIRST_TRIALS]
         if self.last_trial is not None:
-            rows = rows[ledger.origins[rows] >= self.last_trial + apart][:1]
-        for row in rows[:_TRIALS_AT_ONCE][::-1]:
+            rows = rows[: int(ledger.origins[-1] >= self.last_trial + _LATER_APART * task.horizon.cycle)]
+        for row in rows[::-1]:
             self.last_trial = int(ledger.origins[row])
             median = self.opinion(history, recipe, task, self.last_trial, task.horizon).at(np.array(0.5))
-            errors = np.column_stack([ledger.issued[row], median]) - ledger.outcome[row, :, None]
-            self.errors = np.concatenate([self.errors, errors[None]])[-_KEPT_TRIALS:]
-        self.weight = float(least_error_weights(self.errors.reshape(-1, 2), len(self.errors) / 2)[1])
+            errors = present_mean(np.abs([ledger.issued[row], median] - ledger.outcome[row]), axis=1)
+            self.errors = np.vstack([self.errors, errors])[-_KEPT_TRIALS:]
+        # So few trials cannot show how the two errors go together, only how large they are.
+        ours, its = self.errors.mean(axis=0) + 1e-9
+        self.weight = float(1 / (1 + (its / ours) ** _SHARPNESS))
 
     def opinion(self, track: Track, recipe: Recipe, task: Task, origin: int, horizon: Horizon) -> Opinion:
         start = max(origin - _CONTEXT, track.start)

@@ -139,6 +139,11 @@ class Forecast:
         return rows.reindex(columns=["series", "target", "time", "end", "chance"])
 
     def to_json(self, threshold: float | None = None, limit: Limit | None = None) -> str:
+        return json.dumps(
+            self.records(threshold, limit) | {"notes": [asdict(note) for note in self.notes]}, indent=2
+        )
+
+    def records(self, threshold: float | None, limit: Limit | None) -> dict[str, list[dict[str, Any]]]:
         tables = {
             "forecast": self.frame,
             "periods": self.periods,
@@ -150,8 +155,7 @@ class Forecast:
             tables |= {"chance_above_by_step": chances["mean"], "chance_above_by_period": chances["peak"]}
         if limit:
             tables["chance_of_passing"] = self.chance_of_passing(limit)
-        records = {name: as_records(table) for name, table in tables.items()}
-        return json.dumps(records | {"notes": [asdict(note) for note in self.notes]}, indent=2)
+        return {name: as_records(table) for name, table in tables.items()}
 
     def report(
         self, path: PathLike, *, threshold: float | None = None, limit: str | Limit | None = None

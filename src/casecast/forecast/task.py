@@ -31,6 +31,23 @@ class Task:
     def columns(self) -> list[str]:
         return [*self.targets, *self.known, *self.past]
 
+    def in_words(self) -> dict[str, object]:
+        return {
+            "horizon": f"{self.horizon.steps} steps of {self.grid.step}",
+            "gap before the horizon": f"{self.horizon.gap} steps",
+            "known columns": ", ".join(self.known) or "none",
+            "past columns": ", ".join(self.past) or "none",
+            "holidays": self.calendar.country or "none",
+            "events": ", ".join(f"{name} ({len(days)} days)" for name, days in self.calendar.events.items())
+            or "none",
+            "members": ", ".join(self.members),
+            "experts' weights": ", ".join(
+                f"{name} {weight:.2f}" for name, weight in self.expert_weights.items()
+            )
+            or "none",
+            "seed": self.seed,
+        }
+
     def time_of_day(self, position: int) -> int:
         """Members are fitted for origins at one time of day."""
         return int(self.grid.wall(np.array([position]))[0] % DAY) if self.horizon.cycle > 1 else 0

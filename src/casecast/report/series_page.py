@@ -28,16 +28,5 @@ def _settings(readings: Readings, task: Task) -> dict[str, object]:
     settings = {
         "input": readings.source.name if readings.source else "a table in memory",
         "SHA-256 of the input": readings.sha256(),
-        "horizon": f"{task.horizon.steps} steps of {task.grid.step}",
-        "gap before the horizon": f"{task.horizon.gap} steps",
-        "known columns": ", ".join(task.known) or "none",
-        "past columns": ", ".join(task.past) or "none",
-        "holidays": task.calendar.country or "none",
-        "events": ", ".join(f"{name} ({len(days)} days)" for name, days in task.calendar.events.items())
-        or "none",
-        "members": ", ".join(task.members),
-        "experts' weights": ", ".join(f"{name} {weight:.2f}" for name, weight in task.expert_weights.items())
-        or "none",
-        "seed": task.seed,
     }
-    return settings | options
+    return settings | task.in_words() | options

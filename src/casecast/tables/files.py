@@ -26,7 +26,7 @@ from casecast.tables.options import ReadingOptions
 from casecast.tables.table import Source, Table, as_text
 from casecast.tables.workbook import read_workbook
 
-_GZIP, _ZIP, _PARQUET, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
+GZIP, ZIP, PARQUET, OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
 _WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
 
 
@@ -60,11 +60,24 @@ def open_table(path: PathLike, options: ReadingOptions | None = None, wanted: Se
             digest = aside.submit(hashlib.sha256, data)
             table = _parse(_unpacked(data, name), name, options or ReadingOptions(), wanted)
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, pa.ArrowException) as error:
-        raise CasecastError(f"{name} is damaged, cut short or locked; download or save it again.") from error
+        raise damaged(name) from error
     if table.cells.empty:
         raise CasecastError(f"{name} has no rows of data; check that it is the right file.")
     table.source = Source(name, digest.result().hexdigest())
     return table
+
+
+def damaged(name: str) -> CasecastError:
+    return CasecastError(f"{name} is damaged, cut short or locked; download or save it again.")
+
+
+def first_bytes(path: Path) -> bytes:
+    """Those that tell a file's kind; none if it cannot be read, which whoever reads it will report."""
+    try:
+        with path.open("rb") as file:
+            return file.read(4)
+    except OSError:
+        return b""
 
 
 def table_of(source: Any, options: ReadingOptions | None = None, wanted: Sequence[str] = ()) -> Table:
@@ -96,9 +109,9 @@ def _read_bounded(stream: IO[bytes] | gzip.GzipFile, name: str, unpacked: bool =
 
 
 def _unpacked(data: bytes, name: str) -> bytes:
-    if data.startswith(_GZIP):
+    if data.startswith(GZIP):
         return _read_bounded(gzip.GzipFile(fileobj=io.BytesIO(data)), name, unpacked=True)
-    if not data.startswith(_ZIP):
+    if not data.startswith(ZIP):
         return data
     archive = _open_zip(data, name)
     if _WORKBOOK_PARTS.intersection(archive.namelist()):
@@ -121,13 +134,13 @@ def _open_zip(data: bytes, name: str) -> zipfile.ZipFile:
 
 
 def _parse(data: bytes, name: str, options: ReadingOptions, wanted: Sequence[str]) -> Table:
-    if data.startswith((_ZIP, _OLD_EXCEL)):
-        if data.startswith(_ZIP):
+    if data.startswith((ZIP, OLD_EXCEL)):
+        if data.startswith(ZIP):
             _open_zip(data, name)
         return read_workbook(data, name, options, wanted)
     if options.sheet is not None:
         raise CasecastError(f"{name} is not a workbook and has no sheets; leave out --sheet.")
-    if data.startswith(_PARQUET):
+    if data.startswith(PARQUET):
         file = pq.ParquetFile(pa.BufferReader(data))
         limits.check_columns(file.metadata.num_columns)
         limits.check_size(name, 8 * file.metadata.num_rows * file.metadata.num_columns, unpacked=True)

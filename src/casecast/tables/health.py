@@ -4,8 +4,10 @@ import numpy as np
 
 from casecast.arrays import Bools, Floats, Ints, runs
 from casecast.notes import Note, counted
-from casecast.tables.readings import Readings
+from casecast.tables.readings import Readings, Track
 from casecast.tables.spans import DAY, HOUR, Span
+
+FINDINGS = ("gaps", "spikes", "stuck", "dead")  # the codes of the notes on health
 
 
 def spike_limits(values: Floats) -> tuple[float, float]:
@@ -70,6 +72,14 @@ def health_notes(readings: Readings) -> list[Note]:
             for code, count, text in _findings(track.window(target, *extent), extent[0], readings):
                 notes.append(Note(code, count, f"{target!r} {text}.", readings.named(name)))
     return notes
+
+
+def flawed_share(track: Track, target: str, readings: Readings) -> float:
+    """Of the steps from the first reading to the last: those missing, spikes, stuck or dead."""
+    if (extent := track.extent(target)) is None:
+        return 1
+    findings = _findings(track.window(target, *extent), extent[0], readings)
+    return min(sum(count for _, count, _ in findings) / (extent[1] - extent[0]), 1)
 
 
 def _findings(values: Floats, start: int, readings: Readings) -> list[tuple[str, int, str]]:

@@ -28,7 +28,7 @@ def write_table(frame: pd.DataFrame, path: Path, digits: int = 7) -> None:
             file.write(as_csv(frame, digits).encode())
 
 
-def as_csv(frame: pd.DataFrame, digits: int = 7) -> str:
+def as_csv(frame: pd.DataFrame, digits: int = 7, header: bool = True) -> str:
     cells = {}
     for name, column in frame.items():
         if column.dtype.kind == "M":
@@ -36,7 +36,11 @@ def as_csv(frame: pd.DataFrame, digits: int = 7) -> str:
         elif column.dtype.kind not in "biuf":
             column = column.map(_inert, na_action="ignore")
         cells[_inert(name)] = column
-    return str(pd.DataFrame(cells).to_csv(index=False, float_format=f"%.{digits}g", lineterminator="\n"))
+    return str(
+        pd.DataFrame(cells).to_csv(
+            index=False, header=header, float_format=f"%.{digits}g", lineterminator="\n"
+        )
+    )
 
 
 def as_records(frame: pd.DataFrame) -> Any:

@@ -1,0 +1,1 @@
+"""Many meters, each read, forecast and released alone, on local cores or a Dask cluster."""
