@@ -1,13 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-oldest lint
 
 demo: .venv/.installed
 	$(BIN)/casecast demo
 
 test: .venv/.installed
 	$(BIN)/pytest -q
+
+# The same tests on the lower bounds in pyproject.toml, which include pandas 2.
+test-oldest: .venv/.installed
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-oldest
+	$(BIN)/uv pip install --quiet --python .venv-oldest --resolution lowest-direct --editable ".[test]"
+	.venv-oldest/bin/pytest -q
 
 lint: .venv/.installed
 	$(BIN)/ruff check .

@@ -29,7 +29,7 @@ def melbourne(options):
     result = backtest(
         Forecaster(horizon=1, low_high=("tmin", "tmax")), series(options, "melbourne"), origins=730
     )
-    members = result.task.members
+    members = [name for name in result.task.members if name in set(result.intervals["contender"])]
     table = result.frame.pivot(index="time", columns="target", values=["actual", *members])
     table.columns = [" ".join(names) for names in table.columns]
     pairs = {name: [f"{name} tmin", f"{name} tmax"] for name in members}

@@ -36,4 +36,6 @@ class MissingExtraError(CasecastError, ImportError):
 def require_extra(extra: str, *modules: str) -> None:
     for module in modules:
         if find_spec(module) is None:
-            raise MissingExtraError(f"This needs {module}; install it with: pip install 'casecast[{extra}]'")
+            raise MissingExtraError(
+                f"This needs {module}; in casecast's folder, run: pip install '.[{extra}]'"
+            )

@@ -28,7 +28,7 @@ for attempt in (lambda: __import__("casecast.models.deep"), lambda: casecast.For
         print(error)
 """
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert printed.count("pip install 'casecast[deep]'") == 2
+    assert printed.count("pip install '.[deep]'") == 2
 
 
 def test_the_papers_network_learns_shapes(torch):

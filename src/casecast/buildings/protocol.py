@@ -47,9 +47,7 @@ class PaperClassifier:
         )
         self.notes = [Note("paper_protocol", len(rows), message)]
         if not find_spec("catboost"):
-            self.notes.append(
-                Note("no_catboost", 1, "CatBoost was left out; pip install 'casecast[catboost]' adds it.")
-            )
+            self.notes.append(Note("no_catboost", 1, "CatBoost was left out; the catboost extra adds it."))
 
     def chances(self, inputs: Floats) -> Floats:
         chances = np.zeros((len(inputs), len(LETTERS)))

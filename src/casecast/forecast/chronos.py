@@ -54,6 +54,7 @@ class ChronosMember:
                 f"Chronos-2 forecasts at most {_MOST_STEPS:,} steps ahead; shorten --horizon or leave it out."
             )
         self.last_trial: int | None = None
+        self.narrowing = 1.0  # its bands must not widen those of a better forecast
         self.errors: Floats = np.empty((0, 2))  # for each trial: the ensemble's mean error, and its own
         self.weight = 1.0 if task.members == [CHRONOS] else _BESIDE_SIMPLE
 
@@ -70,6 +71,7 @@ class ChronosMember:
         # So few trials cannot show how the two errors go together, only how large they are.
         ours, its = self.errors.mean(axis=0) + 1e-9
         self.weight = float(1 / (1 + (its / ours) ** _SHARPNESS))
+        self.narrowing = float(min(ours / its, 1))
 
     def opinion(self, track: Track, recipe: Recipe, task: Task, origin: int, horizon: Horizon) -> Opinion:
         start = max(origin - _CONTEXT, track.start)
@@ -87,8 +89,10 @@ class ChronosMember:
             pipeline = _pipeline(task.chronos_model or PUBLISHED)
         given = {part: values for part, values in item.items() if len(values)}
         quantiles = pipeline.predict([given], prediction_length=horizon.reach)[0][0].numpy()
+        ordered = np.sort(quantiles[:, horizon.gap :], axis=0)
+        median = ordered[pipeline.quantiles.index(0.5)]
         return Opinion(
-            np.array(pipeline.quantiles), np.sort(quantiles[:, horizon.gap :], axis=0), self.weight
+            np.array(pipeline.quantiles), median + self.narrowing * (ordered - median), self.weight
         )
 
 
@@ -104,10 +108,15 @@ def check_chronos(folder: str | None) -> None:
 @cache
 def _pipeline(source: str) -> Any:
     check_chronos(None if source == PUBLISHED else source)
+    import torch
     from chronos import Chronos2Pipeline
 
+    # Half precision is several times faster where the processor has it, and far slower elsewhere.
+    is_native = any(has for name, has in torch.cpu.get_capabilities().items() if "bf16" in name)
     try:
-        return Chronos2Pipeline.from_pretrained(source, device_map="cpu")
+        return Chronos2Pipeline.from_pretrained(
+            source, device_map="cpu", dtype=torch.bfloat16 if is_native else torch.float32
+        )
     except (OSError, ValueError, AssertionError) as error:
         raise CasecastError(
             f"Cannot load Chronos-2 from {source} ({str(error).partition(chr(10))[0]}); "

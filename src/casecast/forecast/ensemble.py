@@ -145,10 +145,11 @@ class Ensemble:
         """The members learn the cases whose outcome was complete at `origin`."""
         self._finish_waiting()
         self._weigh_voters()
-        if self.tried >= _TRIAL_CASES * self.horizon.overlap**0.5:
+        # Someone who named fewer members than the default wants to hear from each.
+        if self.reserves and self.tried >= _TRIAL_CASES * self.horizon.overlap**0.5:
             weights = dict(zip(self.voters, self.combiner.weights, strict=True))
             for name in [name for name in self.members if name in _MAY_IDLE]:
-                if weights[name] < _IDLE_WEIGHT and len(self.members) > 1:
+                if weights[name] < _IDLE_WEIGHT:
                     del self.members[name]
             self._seat_voters()
             self._weigh_voters()
