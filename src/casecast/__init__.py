@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from casecast.buildings.planning import Plan, plan
     from casecast.buildings.rated import Rated
     from casecast.buildings.rater import Rater
+    from casecast.fleet.interface import Fleet
     from casecast.fleet.result import FleetResult
-    from casecast.fleet.running import Fleet
     from casecast.forecast.backtest_result import Backtest
     from casecast.forecast.backtesting import backtest
     from casecast.forecast.forecaster import Forecaster
@@ -56,7 +56,7 @@ _HOMES = {
     "Combination": "forecast.merging",
     "combine": "forecast.merging",
     "read_comparisons": "tables.comparisons",
-    "Fleet": "fleet.running",
+    "Fleet": "fleet.interface",
     "FleetResult": "fleet.result",
     "Forecast": "forecast.result",
     "Forecaster": "forecast.forecaster",

@@ -58,8 +58,8 @@ def read(path: PathLike, classes: Iterable[type]) -> Any:
             document = json.loads(archive.read(_DOCUMENT))
             if document["format"] > FORMAT:
                 raise CasecastError(
-                    f"{path} has model format {document['format']}, newer than this casecast's "
-                    f"{FORMAT}; upgrade casecast."
+                    f"{path} has model format {document['format']}, newer than this casecast's {FORMAT}; "
+                    "upgrade casecast."
                 )
             return _unpack(document["model"], archive, {kind.__name__: kind for kind in classes})
     except CasecastError:

@@ -6,17 +6,20 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import pandas as pd
 import pytest
 
 from casecast import Fleet, Forecaster
 from casecast.fleet import workers
+from casecast.fleet.export import write_rows
 from casecast.fleet.jobs import ForecastJob
 from casecast.fleet.running import Run
 from casecast.tables.options import ReadingOptions
 
 pytest.importorskip("distributed")
+psutil = pytest.importorskip("psutil")
 MODEL = Forecaster("load", series="meter")
 
 
@@ -88,8 +91,11 @@ def test_a_meter_that_kills_its_process_is_the_only_loss(folder, tmp_path):
     job = ForecastJob(open_or_die)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Run, "_folder", lambda self: tmp_path / "work")  # a local function has no fingerprint
-        with Run(folder, ReadingOptions(series="meter"), ["load"], job, [], jobs=2).result() as result:
-            result.write(tmp_path / "out.parquet")
+        with Run(folder, ReadingOptions(series="meter"), ["load"], job, [], jobs=2).result() as (
+            result,
+            journal,
+        ):
+            write_rows(journal, tmp_path / "out.parquet")
     assert [note.series for note in result.failures] == ["m07"]
     assert pd.read_parquet(tmp_path / "out.parquet")["series"].nunique() == 11
 
@@ -103,3 +109,26 @@ def test_a_scheduler_that_is_not_there_is_an_error(folder, casecast_command, tmp
             "forecast", folder, "--series", "meter", "--cluster", address, "--work", tmp_path
         )
     assert (run.status, "Cannot reach a Dask scheduler" in run.err, list(tmp_path.iterdir())) == (2, True, [])
+
+
+def test_local_workers_end_when_the_command_is_killed(folder, tmp_path):
+    options = ["--target", "load", "--series", "meter", "--jobs", "2", "--origins", "3", "--work", tmp_path]
+    command = psutil.Popen(
+        [sys.executable, "-m", "casecast", "backtest", folder, *options], stderr=subprocess.DEVNULL
+    )
+    while not (
+        busy := [
+            each for each in command.children() if each.num_threads() > 1 and each.cpu_times().user > 0.5
+        ]
+    ):
+        assert command.poll() is None
+        time.sleep(0.05)
+    command.kill()
+    command.wait()
+    for _ in range(100):
+        time.sleep(0.1)
+        with suppress(psutil.NoSuchProcess):
+            if busy[0].status() != psutil.STATUS_ZOMBIE:
+                continue
+        return
+    pytest.fail("a worker outlived the command")

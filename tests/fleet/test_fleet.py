@@ -1,9 +1,12 @@
 import gzip
 import io
 import json
+import shutil
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from casecast import CasecastError, Fleet, Forecaster, backtest
@@ -121,6 +124,8 @@ def test_a_garbled_time_costs_only_its_meter_and_keeps_its_row_number(
     [
         (["--known", "wind"], "no column 'wind'"),
         (["--where", "meter=m01", "--where", "meter=m99"], "no meter 'm99'"),
+        (["--where", "district=north"], "no column 'district'; choose from 'meter', 'time'"),
+        (["--jobs", "0"], "--jobs must be positive"),
         (["--save", "m.casecast"], "leave out --save"),
     ],
 )
@@ -178,3 +183,47 @@ def test_the_report_ranks_by_error_and_by_health(meters, casecast_command, tmp_p
         row["series"] for row in printed["ranking"]
     ]
     assert page.locator("ol li").first.inner_text().startswith("<b>m05 25.0%")
+
+
+def test_damage_within_a_file_costs_only_its_meter(folder, together, casecast_command, tmp_path):
+    shutil.copytree(folder, "in")
+    path = tmp_path / "in/m02.parquet"
+    start, data = pq.read_metadata(path).row_group(0).column(2).dictionary_page_offset, path.read_bytes()
+    path.write_bytes(data[:start] + bytes(200) + data[start + 200 :])
+    odd = pq.read_table("in/m03.parquet")
+    pq.write_table(odd.append_column("read on", pa.array([2**30] * len(odd), pa.date32())), "in/m03.parquet")
+    run = casecast_command("forecast", "in", *QUICK)
+    assert run.status == 3
+    assert_alike(run.out, together.query("series not in ['m02', 'm03']"))
+
+
+def test_a_meters_files_may_spell_a_column_differently(meters, together, casecast_command, tmp_path):
+    (tmp_path / "in").mkdir()
+    late = meters["time"] > "2023-01-20"
+    meters[~late].to_parquet("in/1.parquet", index=False)
+    meters[late].rename(columns={"load": "Load"}).to_parquet("in/2.parquet", index=False)
+    assert_alike(casecast_command("forecast", "in", *QUICK).out, together)
+
+
+def test_where_chooses_the_futures_rows_too(meters, casecast_command):
+    history, future = meters[meters["time"] < "2023-01-27"], meters[600:624][["time", "temp"]]
+    history.assign(site="north").to_csv("in.csv", index=False)
+    pd.concat([future.assign(site="south", temp=40), future.assign(site="north")]).to_csv(
+        "future.csv", index=False
+    )
+    run = casecast_command("forecast", "in.csv", *QUICK, "--future", "future.csv", "--where", "site=north")
+    assert_alike(run.out, model(known="temp").fit(history).predict(history, future).frame)
+    with pytest.raises(CasecastError, match="also reads"):
+        Fleet("in.csv").forecast(model(known="temp"), "future.csv", "future.csv")
+
+
+def test_a_dead_meters_weather_is_not_taken_for_its_target(meters, casecast_command):
+    meters.assign(load=meters["load"].mask(meters["meter"] == "m00")).to_parquet("in.parquet")
+    run = casecast_command("forecast", "in.parquet", *QUICK[2:])
+    assert (run.status, "choose one with --target" in run.err) == (2, True)
+
+
+def test_a_ragged_row_is_named_by_its_number_in_the_whole_file(meters, casecast_command, write):
+    lines = meters[["time", "meter", "load"]].to_csv(index=False).splitlines()
+    lines[5000] += ",5"
+    assert "Row 5001 has more cells" in casecast_command("forecast", write(lines), *QUICK).err

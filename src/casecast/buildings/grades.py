@@ -25,9 +25,8 @@ def read_grades(column: pd.Series) -> Ints:
     if (unknown := grades == _UNKNOWN).any():
         row = unknown.argmax()
         raise CasecastError(
-            f"{texts[codes[row]][:40]!r} in row {column.index[row]} of column {column.name!r} is not a "
-            "label; "
-            "write a letter from A to G, such as C, B2 or A+, or leave the cell empty."
+            f"{texts[codes[row]][:40]!r} in row {column.index[row]} of column {column.name!r} is "
+            "not a label; write a letter from A to G, such as C, B2 or A+, or leave the cell empty."
         )
     return grades
 

@@ -88,9 +88,8 @@ def likely_buildings(cells: pd.DataFrame, identifiers: list[str]) -> tuple[Ints 
         largest = np.unique(buildings, return_counts=True)[1].max()  # a large group is a district or a kind
         if 1 < largest <= max(len(cells) / 50, 12) and not says(name, headers.HOUSE_NUMBER):
             message = (
-                f"{counted(len(cells) - distinct, 'row')} repeat an earlier {name!r}, and stay on its side "
-                "of "
-                "every split; if it names the building, --id keeps only the latest."
+                f"{counted(len(cells) - distinct, 'row')} repeat an earlier {name!r}, "
+                "and stay on its side of every split; if it names the building, --id keeps only the latest."
             )
             return buildings, [Note("repeated_buildings", len(cells) - distinct, message)]
     return None, []

@@ -48,9 +48,9 @@ def stop_on_leaks(register: Register, traits: Traits, trust: Collection[str]) ->
     if leaks:
         listed = ", ".join(f"{name!r} ({why})" for name, why in leaks.items())
         raise CasecastError(
-            f"The {'label' if register.label else 'rating'} is given away by {listed}; leave "
-            f"{'it' if len(leaks) == 1 else 'them'} out with --ignore, or use --trust for what is truly "
-            "known without a certificate."
+            f"The {'label' if register.label else 'rating'} is given away by {listed}; "
+            f"leave {'it' if len(leaks) == 1 else 'them'} out with --ignore, "
+            "or use --trust for what is truly known without a certificate."
         )
 
 

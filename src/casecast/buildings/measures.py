@@ -2,16 +2,17 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from casecast.notes import quoted
+from casecast.tables.configuration import Strict
 
 MOST_MEASURES = 16
 Amount = Annotated[float, Field(ge=0, le=1e15)]
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True)
+class _Section(Strict):
+    model_config = ConfigDict(frozen=True)
 
 
 def _text(value: Any) -> Any:

@@ -30,8 +30,8 @@ OURS, WORST_FIRST, OLDEST_FIRST = "casecast", "worst first", "oldest first"
 MODELLED = Note(
     "modelled_savings",
     1,
-    "Savings are modelled, not metered: they compare certificates, and homes often save less than these "
-    "promise.",
+    "Savings are modelled, not metered: "
+    "they compare certificates, and homes often save less than these promise.",
 )
 
 
@@ -84,8 +84,8 @@ class Plan:
             return f"A budget of {self.budget:,.0f}{money} buys nothing that helps."
         return (
             f"Spend {self.cost:,.0f} of {self.budget:,.0f}{money} on {counted(treated, 'building')}, "
-            f"to {'lift' if self.goal == 'labels' else 'save'} about {figure(float(f'{self.value:.3g}'))} "
-            f"{self.unit}."
+            f"to {'lift' if self.goal == 'labels' else 'save'} "
+            f"about {figure(float(f'{self.value:.3g}'))} {self.unit}."
         )
 
     def report(self, path: PathLike) -> None:
@@ -119,8 +119,8 @@ def plan(
         )
     if model.units.name == CO2 and catalogue.emissions:
         raise CasecastError(
-            f"{register.rating!r} is already in emissions; take [emissions] out of the measures, and use "
-            "--goal energy."
+            f"{register.rating!r} is already in emissions; "
+            "take [emissions] out of the measures, and use --goal energy."
         )
     site = Site(stock, buildings, decimal)
     works, factors = works_of(site, catalogue), emission_factors(site, catalogue.emissions)

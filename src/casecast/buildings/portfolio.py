@@ -48,9 +48,8 @@ class Portfolio:
         low, high = np.nanquantile(register.ratings, [0, 0.999]) if register.rating else (np.nan, np.nan)
         wild = (ratings > high + 2 * (high - low)) | (ratings < low - (high - low))
         message = (
-            f"The certified rating of {quoted(map(self.name, np.flatnonzero(wild).tolist()), 3)} is far "
-            "outside "
-            "the register's, so the estimate stands in for it."
+            f"The certified rating of {quoted(map(self.name, np.flatnonzero(wild).tolist()), 3)} "
+            "is far outside the register's, so the estimate stands in for it."
         )
         notes = [Note("wild_rating", int(wild.sum()), message)] if wild.any() else []
         return grades, np.where(wild, np.nan, ratings), notes

@@ -40,10 +40,9 @@ class PaperClassifier:
             self.importances = np.zeros(inputs.shape[1])
             self.importances[self.columns] = self._importances()
         message = (
-            f"The paper's protocol dropped {counted(inputs.shape[1] - len(self.columns), 'column')} and "
-            f"{counted(int((~clean).sum()), 'row')} as empty or outlying, balanced the rest to "
-            f"{len(rows):,}, "
-            f"and chose {self.name}."
+            f"The paper's protocol dropped {counted(inputs.shape[1] - len(self.columns), 'column')} "
+            f"and {counted(int((~clean).sum()), 'row')} as empty or outlying, "
+            f"balanced the rest to {len(rows):,}, and chose {self.name}."
         )
         self.notes = [Note("paper_protocol", len(rows), message)]
         if not find_spec("catboost"):

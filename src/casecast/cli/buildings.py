@@ -1,6 +1,5 @@
 """What the commands on buildings share: their options, and how they read and write."""
 
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -110,14 +109,11 @@ def rater_and_portfolio(
 
 def write_rows(frame: "pd.DataFrame", portfolio: "Portfolio", output: Path | None) -> None:
     """In the portfolio's order, after whatever identifies its buildings."""
-    from casecast.tables.writing import as_csv, write_table
+    from casecast.tables.writing import write_table
 
     identifiers = portfolio.identifiers.rename(columns={name: f"{name} (portfolio)" for name in frame})
     rows = identifiers.join(frame.reset_index(drop=True).round(6))
-    if output:
-        write_table(rows, output, digits=10)
-    else:
-        sys.stdout.write(as_csv(rows, digits=10))
+    write_table(rows, output, digits=10)
 
 
 def _fitted(certificates: Path, learning: Learning, using: Using) -> "Rater":

@@ -32,7 +32,7 @@ def combine(
     from casecast.cli.inputs import column_names, reading_options
     from casecast.forecast import merging
     from casecast.tables.files import open_table
-    from casecast.tables.writing import as_csv, check_table_path, write_table
+    from casecast.tables.writing import check_table_path, write_table
 
     check_outputs([output], [file])
     check_table_path(output)
@@ -48,12 +48,10 @@ def combine(
         lag=lag,
         options=options,
     )
-    if output:
+    if output or not as_json:
         write_table(result.frame, output, digits=12)
     if as_json:
         print(result.to_json())
-    elif not output:
-        sys.stdout.write(as_csv(result.frame, digits=12))
     say_notes(result.notes)
     for sentence in result.verdict:
         say(sentence)

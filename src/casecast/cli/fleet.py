@@ -9,11 +9,18 @@ from typing import TextIO
 
 import typer
 
-from casecast.cli.inputs import check_future_is_used, new_forecaster, read_table, reading_options
+from casecast.cli.inputs import (
+    check_future_is_used,
+    column_names,
+    new_forecaster,
+    read_table,
+    reading_options,
+)
 from casecast.cli.options import Modelling, Reading, Spreading
 from casecast.cli.terminal import print_table, progress, say, say_notes
 from casecast.errors import CasecastError
-from casecast.fleet.jobs import Job, Opener
+from casecast.fleet.export import csv_texts, write_json, write_rows
+from casecast.fleet.jobs import Job, Opener, check_target_is_plain
 from casecast.fleet.result import FleetResult
 from casecast.fleet.running import Run
 from casecast.fleet.sources import count_meters, is_large_fleet
@@ -21,7 +28,8 @@ from casecast.forecast.forecaster import Forecaster
 from casecast.notes import printable, share
 from casecast.tables.files import open_table
 from casecast.tables.readings import Readings
-from casecast.tables.table import Table
+from casecast.tables.rows import chosen_rows
+from casecast.tables.table import Table, match_name
 
 MOST_HELD = 24  # series that are read and held together
 _SHOWN = 10
@@ -50,6 +58,18 @@ def held_or_fleet(
         return table  # the fault may be one meter's
 
 
+def chosen_future(future: Table | None, reading: Reading) -> Table | None:
+    """--where applies to the future too, by the columns that it has."""
+    if future is None:
+        return None
+    where = {
+        name: values
+        for name, values in reading_options(reading).where.items()
+        if match_name(name, future.cells)
+    }
+    return replace(future, cells=chosen_rows(future.cells, where))
+
+
 def opener(reading: Reading, modelling: Modelling, named: list[str], future: Table | None = None) -> Opener:
     if future is not None:  # only which columns it fills matters here, and this travels with each part
         future = Table(future.cells.dropna(axis=1, how="all").notna().head(1))
@@ -60,6 +80,8 @@ def _open(
     reading: Reading, modelling: Modelling, named: list[str], future: Table | None, table: Table
 ) -> tuple[Readings, Forecaster]:
     readings = read_table(table, reading, named)
+    if not reading.target:
+        check_target_is_plain(readings, column_names(named, table))
     forecaster = new_forecaster(modelling, table, readings, future)
     check_future_is_used(future, forecaster)
     return readings, forecaster
@@ -80,17 +102,17 @@ def run_fleet(
     run = Run(source, options, targets, job, written, spreading.cluster, modelling.jobs, spreading.work)
     with ExitStack() as stack:
         with progress("Meters") as advance:
-            result = stack.enter_context(run.result(advance))
+            result, journal = stack.enter_context(run.result(advance))
         if output:
-            result.write(output)
+            write_rows(journal, output)
         if report:
             result.report(report)
         if as_json:
-            result.write_json(sys.stdout)
+            write_json(journal, result, sys.stdout)
         elif result.is_backtest:
             _print(result, sys.stdout)
         elif not output:
-            sys.stdout.writelines(result.csv_texts())
+            sys.stdout.writelines(csv_texts(journal))
     say_notes(result.notes)
     if not result.is_backtest:
         _print(result, sys.stderr)

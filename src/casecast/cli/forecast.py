@@ -1,7 +1,6 @@
 """casecast forecast."""
 
 import math
-import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -68,7 +67,7 @@ def forecast(
     from casecast.forecast.wording import limit_sentence
     from casecast.loading import load_forecaster
     from casecast.tables.files import open_table
-    from casecast.tables.writing import as_csv, check_table_path, write_table
+    from casecast.tables.writing import check_table_path, write_table
 
     check_outputs([output, report, save], [file, future, model, modelling.weights])
     check_table_path(output)
@@ -85,6 +84,7 @@ def forecast(
         named = columns_named(modelling)
         held = fleet.held_or_fleet(file, reading, named, spreading, must_hold=save is not None)
         if not isinstance(held, tuple):
+            ahead = fleet.chosen_future(ahead, reading)
             opener = fleet.opener(reading, modelling, named, ahead)
             job = ForecastJob(opener, ahead, changes, threshold, rule, warn_at, reading.series, as_json)
             fleet.run_fleet(held, job, reading, modelling, spreading, output, report, as_json)
@@ -110,16 +110,14 @@ def forecast(
         result = forecaster.predict(readings, ahead, what_if=changes)
     warnings = [(each.series, limit_sentence(each, rule, warn_at)) for each in result.outlooks if rule]
 
-    if output:
-        write_table(result.frame, output)
     if report:
         result.report(report, threshold=threshold, limit=rule)
     if save:
         forecaster.save(save)
+    if output or not as_json:
+        write_table(result.frame, output)
     if as_json:
         print(result.to_json(threshold, rule))
-    elif not output:
-        sys.stdout.write(as_csv(result.frame))
     tell(result, threshold, [output, report, save])
     for series, sentence in warnings:
         say(f"{series} · {sentence}" if readings.series_column else sentence)

@@ -59,8 +59,8 @@ def monitor(
 
     if (replay and history) or not (settings or replay) or (not replay and (limit or report or serve)):
         raise CasecastError(
-            "Give monitor.toml, perhaps with --import FILE; or --replay FILE, which alone takes --limit, "
-            "--report and --serve."
+            "Give monitor.toml, perhaps with --import FILE; "
+            "or --replay FILE, which alone takes --limit, --report and --serve."
         )
     check_outputs([report], [settings, replay])
     config, names = read_config(settings) if settings else None, dict(pairs(quantity, "--quantity"))

@@ -1,6 +1,5 @@
 """casecast select."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -44,7 +43,7 @@ def select(
     from casecast.cli.inputs import column_names, reading_options
     from casecast.selection import choosing
     from casecast.tables.files import open_table
-    from casecast.tables.writing import as_csv, check_table_path, write_table
+    from casecast.tables.writing import check_table_path, write_table
 
     check_outputs([output, report], [file, costs])
     check_table_path(output)
@@ -72,10 +71,7 @@ def select(
             progress=step,
         )
     rows = result.frame.assign(columns=result.frame["columns"].map(", ".join))
-    if output:
-        write_table(rows, output)
-    else:
-        sys.stdout.write(as_csv(rows))
+    write_table(rows, output)
     if report:
         result.report(report)
     say_notes(result.notes, "--report")

@@ -19,7 +19,7 @@ from casecast.forecast.forecaster import Forecaster
 from casecast.forecast.limits import WARN_AT, Limit
 from casecast.forecast.recent import recent_record
 from casecast.forecast.wording import chance_sentence, limit_sentence
-from casecast.notes import Note
+from casecast.notes import Note, quoted
 from casecast.tables.health import flawed_share
 from casecast.tables.readings import Readings
 from casecast.tables.table import Table, as_text, match_name
@@ -120,6 +120,14 @@ class BacktestJob:
 
 
 Job = ForecastJob | BacktestJob
+
+
+def check_target_is_plain(readings: Readings, named: list[str]) -> None:
+    """Where no target is named, a dead meter's empty column must not leave another to be taken for it."""
+    if len(numeric := [name for name in readings.columns if name not in {*readings.labels, *named}]) > 1:
+        raise CasecastError(
+            f"Several columns may hold numbers ({quoted(numeric, 20)}); choose one with --target."
+        )
 
 
 def work_on(job: Job, part: Part, version: str) -> list[Outcome]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,8 @@ from casecast.tables.options import ReadingOptions
 from casecast.tables.table import Table, as_text, encode, find_name, folded, match_name
 
 METERS_A_PART = 5
+# Odd values and pandas' metadata fail outside Arrow.
+UNREADABLE = (OSError, pa.ArrowException, ValueError, KeyError, TypeError, OverflowError)
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,9 @@ class RowGroup:
 
     def read(self, only: Selector | None = None) -> Iterator[pd.DataFrame]:
         with pq.ParquetFile(self.path) as file:
+            if only is not None:
+                for name in only.series, *only.where:
+                    find_name(name, [*file.schema_arrow.names, *dict(self.constants)])
             names = None if only is None else only.columns_among(file.schema_arrow.names)
             limits.check_columns(file.metadata.num_columns)
             for batch in file.iter_batches(2**17, [self.number], names, use_threads=False):
@@ -77,32 +83,45 @@ class Bucket:
 
 @dataclass(frozen=True)
 class Part:
-    meters: list[str]
-    places: list[RowGroup | Bucket]
+    places: dict[str, list[RowGroup | Bucket]]  # by meter
     selector: Selector
     title: str = ""
     delimiter: str | None = None
 
+    @property
+    def meters(self) -> list[str]:
+        return list(self.places)
+
+    def only(self, meters: list[str]) -> "Part":
+        return replace(self, places={meter: self.places[meter] for meter in meters})
+
     def one_by_one(self) -> list["Part"]:
-        return [replace(self, meters=[meter]) for meter in self.meters]
+        return [self.only([meter]) for meter in self.meters]
 
     def tables(self) -> dict[str, Table]:
         found: dict[str, list[pd.DataFrame]] = {meter: [] for meter in self.meters}
-        for place in self.places:
+        for place in dict.fromkeys(chain.from_iterable(self.places.values())):
             try:
                 for cells in place.read():
                     codes, names = self.selector.meters_of(cells)
                     for code, name in enumerate(names):
                         if name in found and (own := codes == code).any():
                             found[name].append(cells[own])
-            except (OSError, pa.ArrowException) as error:
+            except UNREADABLE as error:
                 raise CasecastError(
                     f"Cannot read {place.path}; it is damaged, or a worker does not find it under that path."
                 ) from error
         return {meter: self._table(pieces) for meter, pieces in found.items()}
 
     def _table(self, pieces: list[pd.DataFrame]) -> Table:
-        for name in pieces[0].columns:
+        first = pieces[0].columns
+        pieces = [
+            piece
+            if piece.columns.equals(first)
+            else piece.rename(columns=lambda name: match_name(name, first) or name)
+            for piece in pieces
+        ]
+        for name in first:
             kinds = {piece[name].dtype.kind for piece in pieces if name in piece}
             if len(kinds) > 1 and not kinds <= set("iuf"):  # one piece had a word among its numbers or times
                 pieces = [

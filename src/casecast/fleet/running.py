@@ -1,35 +1,26 @@
 """A run over a fleet, from its source to its result."""
 
-import os
 import random
 import shutil
 import sqlite3
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import joblib
 
 from casecast import __version__
 from casecast.errors import CasecastError
-from casecast.fleet.jobs import BacktestJob, ForecastJob, Job, Outcome
+from casecast.fleet.jobs import BacktestJob, Job, Outcome
 from casecast.fleet.journal import Journal
 from casecast.fleet.result import FleetResult
 from casecast.fleet.sources import Division, divide, files_of
 from casecast.fleet.workers import cluster_workers, local_workers
-from casecast.forecast.forecaster import Forecaster
-from casecast.forecast.parallel import Progress
+from casecast.forecast.parallel import Progress, check_jobs
 from casecast.notes import Note, counted
-from casecast.output import PathLike, check_outputs
-from casecast.tables.files import table_of
 from casecast.tables.options import ReadingOptions
-from casecast.tables.readings import Readings
-from casecast.tables.series import as_names
 from casecast.tables.table import Table
-from casecast.tables.writing import check_table_path
 
 _FAILURES_BEFORE_GIVING_UP = 200
 
@@ -46,12 +37,13 @@ class Run:
     work: Path | None = None
 
     @contextmanager
-    def result(self, progress: Progress | None = None) -> Iterator[FleetResult]:
-        """The result's rows can be written within this block. The work folder stays if it is interrupted."""
-        folder = self._folder()
+    def result(self, progress: Progress | None = None) -> Iterator[tuple[FleetResult, Journal]]:
+        """The journal's rows can be written within this block. The work folder stays if it is interrupted."""
+        check_jobs(self.jobs)
+        folder, stamp = self._folder(), self._stamp()
         try:
             folder.mkdir(mode=0o700, exist_ok=True)
-            with closing(Journal(folder, self._stamp())) as journal:
+            with closing(Journal(folder, stamp)) as journal:
                 try:
                     notes = self._work(
                         journal, divide(self.source, self.options, folder, self.targets), progress
@@ -61,7 +53,7 @@ class Run:
                         journal.close()
                         shutil.rmtree(folder)
                     raise
-                yield FleetResult(journal, notes, self._name(), isinstance(self.job, BacktestJob))
+                yield FleetResult(journal, notes, self._name(), isinstance(self.job, BacktestJob)), journal
         except (OSError, sqlite3.Error) as error:
             if isinstance(error, BrokenPipeError):
                 raise
@@ -73,7 +65,7 @@ class Run:
     def _work(self, journal: Journal, division: Division, progress: Progress | None) -> list[Note]:
         finished, total = journal.finished(), sum(len(part.meters) for part in division.parts)
         parts = [
-            replace(part, meters=left)
+            part.only(left)
             for part in division.parts
             if (left := [m for m in part.meters if m not in finished])
         ]
@@ -112,75 +104,15 @@ class Run:
     def _stamp(self) -> str:
         if isinstance(self.source, Table):
             return self.source.source.sha256 if self.source.source else str(joblib.hash(self.source.cells))
-        states = [(str(path.resolve()), path.stat()) for path in files_of(self.source)]
+        try:
+            states = [(str(path.resolve()), path.stat()) for path in files_of(self.source)]
+        except OSError as error:
+            raise CasecastError(
+                f"Cannot read {error.filename} ({error.strerror}); check the path."
+            ) from error
         return str(joblib.hash([(name, state.st_size, state.st_mtime_ns) for name, state in states]))
 
     def _name(self) -> str:
         if isinstance(self.source, Path):
             return self.source.resolve().name
         return self.source.source.name if self.source.source else "a table in memory"
-
-
-class Fleet:
-    """Meters in a long table or a folder of Parquet files. See docs/fleets.md.
-
-    `cluster` is a Dask scheduler's address; without it, `n_jobs` local processes do the work.
-    """
-
-    def __init__(
-        self, source: Any, *, cluster: str | None = None, n_jobs: int = -1, work: PathLike | None = None
-    ) -> None:
-        self.source = Path(source) if isinstance(source, str | os.PathLike) else table_of(source)
-        self.cluster, self.n_jobs, self.work = cluster, n_jobs, None if work is None else Path(work)
-
-    def forecast(
-        self,
-        model: Forecaster,
-        output: PathLike,
-        future: Any = None,
-        *,
-        what_if: Mapping[str, str | float] | None = None,
-        progress: Progress | None = None,
-    ) -> FleetResult:
-        """Fit `model`'s settings to each meter, and write all forecasts to `output` as CSV or Parquet."""
-        job = ForecastJob(
-            _opener(model), None if future is None else table_of(future), what_if, series=model.reading.series
-        )
-        return self._run(model, job, output, progress)
-
-    def backtest(
-        self,
-        model: Forecaster,
-        output: PathLike | None = None,
-        *,
-        progress: Progress | None = None,
-        **settings: Any,
-    ) -> FleetResult:
-        """`settings` are those of `casecast.backtest`."""
-        compared = as_names(settings.get("compare") or [])
-        return self._run(model, BacktestJob(_opener(model, compared), settings), output, progress)
-
-    def _run(
-        self, model: Forecaster, job: Job, output: PathLike | None, progress: Progress | None
-    ) -> FleetResult:
-        outputs = [] if output is None else [Path(output)]
-        check_outputs(outputs, [self.source] if isinstance(self.source, Path) else [])
-        check_table_path(next(iter(outputs), None))
-        options = ReadingOptions(series=model.reading.series)
-        run = Run(
-            self.source, options, model.targets or [], job, outputs, self.cluster, self.n_jobs, self.work
-        )
-        with run.result(progress) as result:
-            for path in outputs:
-                result.write(path)
-        return result
-
-
-def _opener(model: Forecaster, also: Sequence[str] = ()) -> Callable[[Table], tuple[Readings, Forecaster]]:
-    fresh = model.unfitted()
-    fresh.n_jobs = 1
-    return partial(_open, fresh, also)
-
-
-def _open(model: Forecaster, also: Sequence[str], table: Table) -> tuple[Readings, Forecaster]:
-    return model.read(table, also), model.unfitted()

@@ -7,7 +7,6 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -17,7 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from casecast.errors import CasecastError
-from casecast.fleet.parts import METERS_A_PART, Bucket, Part, RowGroup, Selector
+from casecast.fleet.parts import METERS_A_PART, UNREADABLE, Bucket, Part, RowGroup, Selector
 from casecast.notes import Note, quoted
 from casecast.tables import limits
 from casecast.tables.files import PARQUET, damaged, first_bytes
@@ -66,8 +65,8 @@ def is_large_fleet(path: Path, options: ReadingOptions, most: int) -> bool:
         return (
             count_meters((cells for group in groups for cells in group.read(selector)), options, most) > most
         )
-    except (OSError, pa.ArrowException) as error:
-        raise damaged(path.name) from error
+    except UNREADABLE:
+        return False  # reading it whole says what is wrong
 
 
 def count_meters(pieces: Iterable[pd.DataFrame], options: ReadingOptions, most: int) -> int:
@@ -113,7 +112,7 @@ def _of_parquet(source: Path, selector: Selector, work: Path, named: bool) -> Di
         name = path.relative_to(source).as_posix() if source.is_dir() else path.name
         try:
             counts = list(_counted(_row_groups(path, name, selector, named, division), selector))
-        except (OSError, pa.ArrowException, CasecastError) as error:
+        except UNREADABLE as error:
             division.unreadable[name] = str(error if isinstance(error, CasecastError) else damaged(name))
             continue
         for group, meter, count in counts:
@@ -129,8 +128,7 @@ def _of_parquet(source: Path, selector: Selector, work: Path, named: bool) -> Di
         division.parts = _sorted_into_buckets(pieces, rows.total() * _ROW_BYTES, selector, work).parts
         return division
     for meters in _in_parts(own_rows):
-        groups = dict.fromkeys(chain.from_iterable(own_rows[meter] for meter in meters))
-        division.parts.append(Part(meters, list(groups), selector))
+        division.parts.append(Part({meter: list(own_rows[meter]) for meter in meters}, selector))
     return division
 
 
@@ -187,7 +185,7 @@ def _sorted_into_buckets(pieces: Iterable[Table], size: int, selector: Selector,
                 bucket.append(rows[first:stop])
     for number, names_held in meters.items():
         division.parts += [
-            Part(some, [buckets[number]], selector, title, delimiter)
+            Part({meter: [buckets[number]] for meter in some}, selector, title, delimiter)
             for some in _in_parts(sorted(names_held))
         ]
     return division

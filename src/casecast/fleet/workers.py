@@ -1,10 +1,14 @@
 """Local processes or a Dask cluster, behind the one executor interface. Scheduling is theirs."""
 
+import os
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
+from threading import Thread
 
 import loky
 
@@ -59,14 +63,25 @@ def local_workers(jobs: int, parts: int) -> Iterator[Workers]:
             thread.shutdown(cancel_futures=True)
         return
 
-    def pool() -> Executor:
-        executor: Executor = loky.get_reusable_executor(count, env=_ONE_THREAD)
-        return executor
-
+    pool = partial(
+        loky.get_reusable_executor, count, initializer=_end_with, initargs=(os.getpid(),), env=_ONE_THREAD
+    )
     try:
         yield Workers(pool, lambda: count, (loky.BrokenProcessPool,))
     finally:
-        loky.get_reusable_executor(count, env=_ONE_THREAD).shutdown(kill_workers=True)
+        pool().shutdown(kill_workers=True)
+
+
+def _end_with(parent: int) -> None:
+    """A parent that is killed cannot stop its workers."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    if os.name == "posix":  # elsewhere an orphan keeps its parent's number
+        Thread(target=watch, daemon=True).start()
 
 
 @contextmanager
@@ -78,8 +93,8 @@ def cluster_workers(address: str) -> Iterator[Workers]:
         client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise CasecastError(
-            f"Cannot reach a Dask scheduler at {address} ({error}); start one with dask scheduler, or "
-            "correct --cluster."
+            f"Cannot reach a Dask scheduler at {address} ({error}); "
+            "start one with dask scheduler, or correct --cluster."
         ) from error
     with client:
         try:

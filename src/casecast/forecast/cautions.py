@@ -24,8 +24,7 @@ def cautions(outlook: Outlook, model: SeriesModel, given: Track, changes: list[C
         needed = rows_needed(task, cases_needed(task.horizon))
         message = (
             f"{target!r} has a simple forecast ({next(iter(outlook.weights))}): "
-            f"the full one needs {needed:,} rows, "
-            f"and found {found:,}."
+            f"the full one needs {needed:,} rows, and found {found:,}."
         )
         notes.append(Note(SIMPLE_FORECAST, found, message))
     if count := task.horizon.steps_from(origin, task.grid) - len(outlook.leads):

@@ -16,7 +16,7 @@ from casecast.arrays import Floats, Ints, last_present, present_mean, ratio, tra
 from casecast.forecast.outlook import Outlook
 from casecast.forecast.task import Task
 from casecast.tables.readings import Track
-from casecast.tables.spans import DAY
+from casecast.tables.spans import COMPLETE, DAY
 
 _FEWEST_DAYS, _MOST_DAYS, _DAYS_BETWEEN_FITS = 200, 1500, 28
 _FEWEST_OF_EACH, _MOST_COLUMNS, _MOST_PERIODS_AHEAD = 20, 16, 3
@@ -40,9 +40,7 @@ _SETTINGS = {
 
 @dataclass(frozen=True)
 class _Question:
-    """Equal questions share their trees. `history` ends at an origin with the same time of day as the
-    forecast's.
-    """
+    """Equal questions share their trees. `history` ends at the forecast's time of day."""
 
     digest: bytes
     target: str
@@ -85,7 +83,7 @@ def _learned(question: _Question) -> tuple[lightgbm.Booster, dict[str, Floats]] 
     origins = (np.arange(len(values), cycle, -cycle)[:, None] + nearby).ravel()
     origins = origins[origins + reach <= len(values)]
     periods = values[origins[:, None] + np.arange(question.ahead, reach)]
-    whole = np.isfinite(periods).mean(axis=1) >= 0.75
+    whole = np.isfinite(periods).mean(axis=1) >= COMPLETE
     origins, distance = origins[whole], _distance(present_mean(periods[whole], axis=1), question.edge)
     if min((distance > 0).sum(), (distance < 0).sum()) < _FEWEST_OF_EACH * len(nearby):
         return None

@@ -19,7 +19,7 @@ from casecast.forecast.intake import conformed_future, conformed_history, future
 from casecast.forecast.issuing import Issuer
 from casecast.forecast.members import DEFAULT_MEMBERS, MEMBERS
 from casecast.forecast.outlook import Outlook
-from casecast.forecast.parallel import Key, Progress, each_series
+from casecast.forecast.parallel import Key, Progress, check_jobs, each_series
 from casecast.forecast.ranges import check_pair, in_order
 from casecast.forecast.result import Forecast
 from casecast.forecast.scenarios import Change, read_changes
@@ -240,13 +240,12 @@ class Forecaster:
             )
         if len(self.known) > MOST_KNOWN_COLUMNS or len(self.calendar.events) > MOST_EVENT_KINDS:
             raise CasecastError(
-                f"The limits are {MOST_KNOWN_COLUMNS} known columns and {MOST_EVENT_KINDS} kinds of "
-                "event; keep the weightiest."
+                f"The limits are {MOST_KNOWN_COLUMNS} known columns and {MOST_EVENT_KINDS} kinds of event; "
+                "keep the weightiest."
             )
-        if self.n_jobs < -1 or self.n_jobs == 0 or not 0 <= self.seed < 2**31:
-            raise CasecastError(
-                "--jobs must be positive, or -1 for all cores, and --seed from 0 to 2147483647."
-            )
+        check_jobs(self.n_jobs)
+        if not 0 <= self.seed < 2**31:
+            raise CasecastError("--seed must be from 0 to 2147483647.")
 
 
 def chosen_members(

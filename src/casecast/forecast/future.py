@@ -64,9 +64,9 @@ def _check_known(
         )
         if wrong_dates or (gaps.all() and not outage):
             raise CasecastError(
-                f"The known column {name!r} has no value for {when}, and lacks {count:,} of the horizon's "
-                f"{len(positions):,}; supply them with --future or in rows at the file's end, "
-                "or leave it out of --known."
+                f"The known column {name!r} has no value for {when}, "
+                f"and lacks {count:,} of the horizon's {len(positions):,}; "
+                "supply them with --future or in rows at the file's end, or leave it out of --known."
             )
         message = (
             f"{name!r} lacks {counted(count, 'future value')}, first at {when}; "

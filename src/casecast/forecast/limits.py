@@ -12,9 +12,8 @@ from casecast.errors import CasecastError
 from casecast.forecast.exceedance import direct_chance
 from casecast.forecast.outlook import Outlook
 from casecast.tables.grid import Grid
-from casecast.tables.spans import DAY, Span, count_steps
+from casecast.tables.spans import COMPLETE, DAY, Span, count_steps
 
-COMPLETE = 0.75  # the share of a period's readings without which it has no mean
 WARN_AT = 0.5
 
 
@@ -121,9 +120,7 @@ def check_chance(warn_at: float) -> None:
 
 
 def warning_scores(chance: Floats, passed: Floats, warn_at: float = WARN_AT) -> dict[str, float]:
-    """Over the periods whose outcome is known. `brier_of_base_rate` is that of always giving the share
-    passed.
-    """
+    """Over the periods whose outcome is known. The base rate is the share of them that passed."""
     known = np.isfinite(passed)
     warned, happened = chance[known] >= warn_at, passed[known] > 0
     base_rate = float(present_mean(passed))

@@ -173,8 +173,8 @@ def _intervals(rows: Ordered, names: list[str]) -> Floats:
     if (crossed := values[:, 0] > values[:, -1]).any():
         row = rows.frame.index[crossed].min()
         raise CasecastError(
-            f"In row {row}, {names[0]!r} is above {names[1]!r}; name the low column first, "
-            "or correct the row."
+            f"In row {row}, {names[0]!r} is above {names[1]!r}; "
+            "name the low column first, or correct the row."
         )
     return values
 
@@ -193,8 +193,8 @@ def _verdict(scores: pd.DataFrame, rows: int, rule: str, lag: int) -> list[str]:
     )
     if rule == HINDSIGHT:
         opening = (
-            f"Hindsight fit on {rows} rows by {measure.upper()}: each used its own actual value, "
-            "so this is no forecast."
+            f"Hindsight fit on {rows} rows by {measure.upper()}: "
+            "each used its own actual value, so this is no forecast."
         )
     rivals = {f"the best single forecast, {best}": errors[best], "the plain mean": errors[MEAN]}
     return [

@@ -50,6 +50,11 @@ def each_series(
     return done, failures
 
 
+def check_jobs(jobs: int) -> None:
+    if jobs < -1 or jobs == 0:
+        raise CasecastError("--jobs must be positive, or -1 for all cores.")
+
+
 def _mapped(work: Callable[[Key], Result], keys: list[Key], jobs: int) -> Iterator[Result]:
     threads = min((os.cpu_count() or 1) if jobs == -1 else jobs, len(keys))
     if threads <= 1:

@@ -35,8 +35,8 @@ class Alerts:
             return
         with self.store.writing() as db:
             query = (
-                "INSERT OR IGNORE INTO alerts (station, quantity, kind, rule, message, opened) VALUES (?, "
-                "?, ?, ?, ?, ?)"
+                "INSERT OR IGNORE INTO alerts (station, quantity, "
+                "kind, rule, message, opened) VALUES (?, ?, ?, ?, ?, ?)"
             )
             if (made := db.execute(query, [*subject, message, now])).rowcount:
                 self._tell(made.lastrowid or 0, subject, "opened", message, now)

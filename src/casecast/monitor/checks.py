@@ -47,8 +47,8 @@ class Checks:
         with self.store.writing() as db:
             db.execute("UPDATE summaries SET state = NULL")
             db.executemany(
-                "INSERT INTO summaries (series, state) VALUES (?, ?) ON CONFLICT DO UPDATE SET state = "
-                "excluded.state",
+                "INSERT INTO summaries (series, state) VALUES (?, "
+                "?) ON CONFLICT DO UPDATE SET state = excluded.state",
                 states,
             )
             self.store.set_fact("checked", now)
@@ -82,8 +82,8 @@ class Checks:
 
     def _saturation(self, series: Series, stop: int) -> str:
         query = (
-            "SELECT pinned >= count AS mostly FROM means WHERE series = ? AND slot < ? ORDER BY slot DESC "
-            "LIMIT 1"
+            "SELECT pinned >= count AS mostly FROM means WHERE "
+            "series = ? AND slot < ? ORDER BY slot DESC LIMIT 1"
         )
         latest = self.store.rows(query, series["id"], stop)
         return "is pinned at the top of its sensor's range." if latest and latest[0]["mostly"] else ""

@@ -8,7 +8,7 @@ from itertools import combinations
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from casecast.errors import CasecastError, check_choice
 from casecast.forecast.calendar import Calendar
@@ -17,7 +17,7 @@ from casecast.forecast.limits import STANDARDS, WARN_AT, Limit
 from casecast.monitor.indices import INDICES
 from casecast.monitor.presets import PRESETS
 from casecast.output import PathLike
-from casecast.tables.configuration import read_settings
+from casecast.tables.configuration import Strict, read_settings
 from casecast.tables.grid import Grid
 from casecast.tables.spans import DAY, HOUR, Span
 from casecast.tables.zones import check_zone
@@ -46,11 +46,7 @@ Keys = Annotated[
 ]
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
-
-class Mqtt(_Section):
+class Mqtt(Strict):
     host: Annotated[str, Field(min_length=1)]
     port: Port | None = None
     tls: bool | None = None
@@ -74,7 +70,7 @@ class Mqtt(_Section):
         return bool(implied) if self.tls is None else self.tls
 
 
-class Http(_Section):
+class Http(Strict):
     host: str = "127.0.0.1"
     port: Port = 8750
     token_env: str | None = None
@@ -86,7 +82,7 @@ class Http(_Section):
         return self
 
 
-class Source(_Section):
+class Source(Strict):
     """How to read one kind of message. Settings that are left out come from the preset."""
 
     name: Annotated[str, Field(pattern=r"^[\w-]+$")]
@@ -129,12 +125,12 @@ class Source(_Section):
         return self
 
 
-class Station(_Section):
+class Station(Strict):
     latitude: Annotated[float, Field(ge=-90, le=90)]
     longitude: Annotated[float, Field(ge=-180, le=180)]
 
 
-class Forecasting(_Section):
+class Forecasting(Strict):
     quantities: list[str] = [PM25, "load"]
     every: Seconds = 6 * HOUR
     horizon: str = "48h"
@@ -143,7 +139,7 @@ class Forecasting(_Section):
     known_folder: Path | None = None
 
 
-class Watch(_Section):
+class Watch(Strict):
     quantity: str = PM25
     limit: Annotated[Limit, BeforeValidator(Limit.parse)]
     stations: list[str] | None = None
@@ -151,7 +147,7 @@ class Watch(_Section):
     clear_after: Seconds = 6 * HOUR
 
 
-class Config(_Section):
+class Config(Strict):
     database: Path = Path("monitor.db")
     timezone: Annotated[str, AfterValidator(check_zone)]
     step: Seconds = HOUR

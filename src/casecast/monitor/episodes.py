@@ -62,8 +62,8 @@ class Episodes:
         store, limit, grid = self.store, watch.limit, self.store.config.grid
         stop, steps = store.slot(now), limit.steps(grid.step)
         query = (
-            "SELECT max(coalesce(closed, ?)) AS until FROM alerts WHERE station = ? AND quantity = ? AND "
-            "kind = ? AND rule = ?"
+            "SELECT max(coalesce(closed, "
+            "?)) AS until FROM alerts WHERE station = ? AND quantity = ? AND kind = ? AND rule = ?"
         )
         told_until = max(store.rows(query, now, *subject)[0]["until"] or 0, now - watch.clear_after)
         first = min(store.slot(told_until), stop - 1)

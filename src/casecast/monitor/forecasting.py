@@ -39,9 +39,9 @@ class Forecasts:
 
     def due(self, now: float) -> list[Series]:
         query = (
-            "SELECT series.*, forecasting IS NULL AS is_new FROM series LEFT JOIN summaries ON series = id "
-            "WHERE is_new OR json_extract(forecasting, '$.origin') != ? OR json_extract(forecasting, "
-            "'$.retry') <= ?"
+            "SELECT series.*, forecasting IS NULL AS is_new FROM series LEFT JOIN "
+            "summaries ON series = id WHERE is_new OR json_extract(forecasting, "
+            "'$.origin') != ? OR json_extract(forecasting, '$.retry') <= ?"
         )
         found = self.store.rows(query, self.origin(now), now)
         return [each for each in found if each["quantity"] in self.config.watched]

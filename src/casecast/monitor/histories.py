@@ -115,9 +115,8 @@ def add_known(store: Store, rows: Iterable[tuple[str, str, float, float]], arriv
 def known_values(store: Store, station: str, quantity: str, start: int, stop: int, now: float) -> Floats:
     """The latest that had arrived by now; for a past step, the latest that had by then, if any had."""
     query = (
-        "SELECT slot, value FROM known WHERE station IN (?, ?) AND quantity = ? AND slot >= ? AND slot < ? "
-        "AND arrived <= ? "
-        "ORDER BY arrived <= slot * ? + ?, arrived, station"
+        "SELECT slot, value FROM known WHERE station IN (?, ?) AND quantity = ? AND slot >= "
+        "? AND slot < ? AND arrived <= ? ORDER BY arrived <= slot * ? + ?, arrived, station"
     )
     values = store.on_slots(
         query, [station, EVERYWHERE, quantity, start, stop, now, store.step, store.phase], start, stop

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from casecast.arrays import Floats
-from casecast.forecast.limits import COMPLETE
+from casecast.tables.spans import COMPLETE
 
 
 @dataclass(frozen=True)

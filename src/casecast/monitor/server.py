@@ -11,7 +11,7 @@ import uvicorn
 from fastapi import FastAPI, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, JSONResponse
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import ValidationError
 
 from casecast import __version__
 from casecast.monitor import status
@@ -22,16 +22,16 @@ from casecast.monitor.histories import EVERYWHERE, add_known
 from casecast.monitor.inbox import Inbox, Message
 from casecast.monitor.payloads import MOST_BYTES, moments
 from casecast.monitor.store import Flag, Store
+from casecast.tables.configuration import Strict
 from casecast.tables.spans import HOUR
 from casecast.tables.zones import zone_of
 
 Most = Annotated[int, Query(ge=1, le=10_000)]
 
 
-class Known(BaseModel):
+class Known(Strict):
     """Values known ahead, by quantity, with one for each time. Without a station they hold for all."""
 
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
     station: str = EVERYWHERE
     time: list[str | float]
     values: dict[str, list[float | None]]
@@ -100,8 +100,8 @@ def _add_reading_routes(app: FastAPI, config: Config, clock: Callable[[], float]
         """The newest first."""
         with closing(Store(config)) as store:
             query = (
-                "SELECT time, value, flags FROM readings WHERE time > ? AND series = ? ORDER BY time DESC "
-                "LIMIT ?"
+                "SELECT time, value, "
+                "flags FROM readings WHERE time > ? AND series = ? ORDER BY time DESC LIMIT ?"
             )
             rows, stamp = (
                 store.rows(query, clock() - hours * HOUR, _series(store, station, quantity), most),
@@ -131,8 +131,8 @@ def _add_reading_routes(app: FastAPI, config: Config, clock: Callable[[], float]
         """Messages that could not be read, and why."""
         with closing(Store(config)) as store:
             query = (
-                "SELECT arrived, topic, substr(payload, 1, 2000) AS payload, reason FROM set_aside ORDER "
-                "BY id DESC LIMIT ?"
+                "SELECT arrived, topic, substr(payload, 1, 2000) AS payload, "
+                "reason FROM set_aside ORDER BY id DESC LIMIT ?"
             )
             rows, stamp = store.rows(query, most), Alerts(store).stamp
         return [
@@ -208,8 +208,6 @@ async def _body(request: Request) -> bytes:
 
 
 def _series(store: Store, station: str, quantity: str) -> int:
-    if not (
-        found := store.rows("SELECT id FROM series WHERE station = ? AND quantity = ?", station, quantity)
-    ):
+    if (found := store.find_series(station, quantity)) is None:
         raise HTTPException(404, "There is no such series; /api/status lists them.")
-    return int(found[0]["id"])
+    return found

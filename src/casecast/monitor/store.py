@@ -47,8 +47,8 @@ class Store:
         self.step, self.phase = int(self.fact("step")), int(self.fact("phase"))
         if (self.step, self.phase) != (config.step, config.grid.phase):
             raise CasecastError(
-                f"{config.database} was begun with another step or time zone; restore that, or use a new "
-                "database."
+                f"{config.database} was begun with another step or time zone; "
+                "restore that, or use a new database."
             )
 
     def close(self) -> None:
@@ -77,10 +77,14 @@ class Store:
     def time(self, slot: int) -> int:
         return slot * self.step + self.phase
 
+    def find_series(self, station: str, quantity: str) -> int | None:
+        found = self.rows("SELECT id FROM series WHERE station = ? AND quantity = ?", station, quantity)
+        return int(found[0]["id"]) if found else None
+
     def series_id(self, station: str, quantity: str) -> int:
         """Made if need be, within the limit."""
-        if found := self.rows("SELECT id FROM series WHERE station = ? AND quantity = ?", station, quantity):
-            return int(found[0]["id"])
+        if (found := self.find_series(station, quantity)) is not None:
+            return found
         if self.db.execute("SELECT count(*) FROM series").fetchone()[0] >= self.config.most_series:
             raise CasecastError(
                 f"There are already {self.config.most_series:,} series; raise most_series to take more."
@@ -94,8 +98,8 @@ class Store:
 
     def means(self, series: int, start: int, stop: int) -> Floats:
         query = (
-            "SELECT slot, total / count FROM means WHERE series = ? AND slot >= ? AND slot < ? AND count > "
-            "pinned"
+            "SELECT slot, "
+            "total / count FROM means WHERE series = ? AND slot >= ? AND slot < ? AND count > pinned"
         )
         return self.on_slots(query, [series, start, stop], start, stop)
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from casecast.arrays import Floats
 from casecast.buildings.rater import Rater
@@ -16,7 +16,7 @@ from casecast.models.subsets import SubsetErrors
 from casecast.notes import Note, counted, figure, quoted
 from casecast.output import PathLike
 from casecast.selection.questions import Question, by_building, by_time, is_series
-from casecast.tables.configuration import read_settings
+from casecast.tables.configuration import Strict, read_settings
 from casecast.tables.files import table_of
 from casecast.tables.options import ReadingOptions
 from casecast.tables.rows import chosen_rows
@@ -26,8 +26,7 @@ from casecast.tables.table import Source, Table, find_name, match_name
 Cost = Annotated[float, Field(ge=0)]
 
 
-class _Costs(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+class _Costs(Strict):
     default: Cost | None = None
     costs: dict[str, Cost]
 
@@ -65,11 +64,9 @@ class Selection:
         row = self.frame[self.frame["chosen"]].iloc[0]
         cost = f", costing {figure(row['cost'])}" if self.has_costs else ""
         return (
-            f"Keep {counted(len(self.columns), 'column')}{cost}: "
-            f"{quoted(self.columns, 30) or 'none helps'}. On unseen rows "
-            "the error "
-            f"({self.error}) is {figure(row['test_error'])}, against {figure(self.test_error_with_all)} "
-            "with all "
+            f"Keep {counted(len(self.columns), 'column')}{cost}: {quoted(self.columns, 30) or 'none helps'}. "
+            f"On unseen rows the error ({self.error}) is {figure(row['test_error'])}, "
+            f"against {figure(self.test_error_with_all)} with all "
             f"{len(self.question.names)} and {figure(self.test_error_with_none)} with none."
         )
 

@@ -81,8 +81,8 @@ def by_building(table: Table, target: str, rater: Rater) -> Question:
             kinds, distinct = pd.factorize(np.array([level_key(text) for text in texts], object))
             if len(distinct) > _MOST_CLASSES:
                 raise CasecastError(
-                    f"{target!r} holds {len(distinct):,} texts; give numbers, or up to {_MOST_CLASSES} "
-                    "classes."
+                    f"{target!r} holds {len(distinct):,} texts; "
+                    f"give numbers, or up to {_MOST_CLASSES} classes."
                 )
             table, error = (
                 replace(table, cells=cells.assign(**{target: np.append(kinds, np.nan)[codes]})),
@@ -143,12 +143,12 @@ def by_time(
     first, middle, last = np.quantile(time, [0.48, 0.64, 0.8])
     if not names or len(np.unique(time[time < first - lag])) < _FEWEST_TIMES / 2:
         raise CasecastError(
-            f"There are {counted(len(y), 'reading')} and {counted(len(names), 'other column')}; give more, "
-            "or a shorter --horizon."
+            f"There are {counted(len(y), 'reading')} and {counted(len(names), 'other column')}; "
+            "give more, or a shorter --horizon."
         )
     message = (
-        f"Columns are taken from {counted(lag, 'step')} before the target, beside its own value then and "
-        "the calendar."
+        f"Columns are taken from {counted(lag, 'step')} before the target, "
+        "beside its own value then and the calendar."
         if lag
         else "Columns are taken at the target's own time, beside the calendar; for forecasts, give --horizon."
     )

@@ -2,16 +2,21 @@
 
 import tomllib
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from casecast.errors import CasecastError
 from casecast.output import PathLike
 from casecast.tables.files import read_bytes
 
-if TYPE_CHECKING:
-    from pydantic import BaseModel
+Shape = TypeVar("Shape", bound=BaseModel)
 
-Shape = TypeVar("Shape", bound="BaseModel")
+
+class Strict(BaseModel):
+    """A misspelt key is an error, and not passed over."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
 def read_toml(path: PathLike) -> dict[str, Any]:
@@ -23,8 +28,6 @@ def read_toml(path: PathLike) -> dict[str, Any]:
 
 def read_settings(shape: type[Shape], source: PathLike | dict[str, Any]) -> Shape:
     """From a TOML file, or from the dictionary that it would give. Errors never repeat a value."""
-    from pydantic import ValidationError
-
     try:
         return shape.model_validate(source if isinstance(source, dict) else read_toml(source))
     except ValidationError as error:

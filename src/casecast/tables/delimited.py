@@ -23,7 +23,8 @@ _MARKUP = r"\s*(<[!?a-zA-Z]|[\[{]\s*[\[{\"])"
 _TEXT = pa.large_string()
 
 
-def read_delimited(data: bytes, name: str, header_row: int | None) -> Table:
+def read_delimited(data: bytes, name: str, header_row: int | None, rows_left_out: int = 0) -> Table:
+    """`rows_left_out` lay between the header and these rows, and count in their numbers."""
     data = _as_utf8(data, name)
     start = data[:_SAMPLE_BYTES].decode(errors="ignore")
     if len(re.findall(r"[\x01-\x08\x0e-\x1a]", start[:1000])) > 10 or re.match(_MARKUP, start):
@@ -47,7 +48,7 @@ def read_delimited(data: bytes, name: str, header_row: int | None) -> Table:
             body = memoryview(re.sub(f'(?<={re.escape(delimiter)}) +(?=")'.encode(), b"", body))
         types = _plain_types(header.names, sample[header.body :], width)
         quotes = data.count(b'"', len(data) - len(body)) if b'"' in data else 0
-        cells = _read_body(body, delimiter, types, quotes, first_row=above + 1)
+        cells = _read_body(body, delimiter, types, quotes, first_row=above + rows_left_out + 1)
     except csv.Error as error:
         raise CasecastError(
             f"{name} is not a table, or a quotation mark is never closed; check it."

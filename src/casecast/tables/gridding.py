@@ -12,10 +12,8 @@ from casecast.tables.readings import Track
 from casecast.tables.rows import Rows
 from casecast.tables.slots import Slots
 from casecast.tables.spacing import Spacing, durations, find_grid, nearest_months
-from casecast.tables.spans import DAY, Span
+from casecast.tables.spans import COMPLETE, DAY, Span
 from casecast.tables.timing import Timed
-
-_ENOUGH_OF_A_PERIOD = 0.75  # as air-quality rules ask of a daily mean
 
 
 def lay_on_grid(
@@ -112,7 +110,7 @@ def _blank_incomplete(
     positions = slots.positions()
     lengths = grid.instants(positions + 1) - grid.instants(positions)
     whole = lengths - timed.spacing.step.mean_seconds / 2 if timed.spacing.regular else 0.9 * lengths
-    needed = whole.copy() if how == "sum" else _ENOUGH_OF_A_PERIOD * lengths * timed.spacing.regular
+    needed = whole.copy() if how == "sum" else COMPLETE * lengths * timed.spacing.regular
     latest = np.zeros(len(slots.starts), int)
     np.maximum.at(latest, timed.series[present], slots.of_row[present])
     needed[latest] = whole[latest]

@@ -22,9 +22,8 @@ def check_size(name: str, size: int, unpacked: bool = False) -> None:
 def check_streamed_size(name: str, size: int) -> None:
     if size > STREAMED_BYTES:
         raise CasecastError(
-            f"{name} is more than the limit of {STREAMED_BYTES // 2**30} GiB for rows that must be sorted "
-            "by meter; "
-            "give a folder of Parquet files with few meters in each."
+            f"{name} is more than the limit of {STREAMED_BYTES // 2**30} GiB for rows that "
+            "must be sorted by meter; give a folder of Parquet files with few meters in each."
         )
 
 

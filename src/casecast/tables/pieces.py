@@ -51,21 +51,18 @@ def pieces_of(path: Path, options: ReadingOptions, wanted: Sequence[str] = ()) -
 
 
 def _tables(text: io.TextIOWrapper, name: str, options: ReadingOptions) -> Iterator[Table]:
-    head, columns, lines_before = "", None, 0
+    head, columns, left_out = "", None, 0
     for block in _blocks(text, name):
-        table = read_delimited((head + block).encode(text.encoding), name, options.header_row)
+        table = read_delimited((head + block).encode(text.encoding), name, options.header_row, left_out)
         if columns is None:
             lines = io.StringIO(block, newline="")
             head = "".join(lines.readline() for _ in range(table.cells.index[0] - 1))
-            columns, lines_before = list(table.cells.columns), 0
+            columns, left_out = list(table.cells.columns), -_count_lines(head)
         elif list(table.cells.columns) != columns:
-            raise CasecastError(
-                f"The columns of {name} change after row {lines_before:,}; give it one header."
-            )
+            raise CasecastError(f"The columns of {name} change near row {left_out:,}; give it one header.")
         else:
-            table.cells.index += lines_before - _count_lines(head)
             table.notes[:] = [note for note in table.notes if note.code != "title_rows"]
-        lines_before += _count_lines(block)
+        left_out += _count_lines(block)
         yield table
 
 

@@ -149,8 +149,7 @@ def without_timeless_rows(
         if (re.search(r"^\d|\d[-/.:]\d", text) and not SUMMARY.search(text)) or timeless.all():
             raise CasecastError(
                 f"Row {number} has {text[:60]!r} in {quoted(time_columns)}, which is no valid time; "
-                "correct it, "
-                "or give --date-order if day and month were swapped."
+                "correct it, or give --date-order if day and month were swapped."
             )
     if (renamed := rows[targets].isin(list(table.cells.columns)).any(axis=1)).any():
         raise CasecastError(

@@ -19,11 +19,10 @@ class Slots:
         lengths = np.maximum(stops + 1 - self.starts, 0)
         if lengths.max() > limits.SERIES_SLOTS or lengths.sum() * columns > limits.GRID_CELLS:
             raise CasecastError(
-                f"From {grid.label(positions.min())} to {grid.label(positions.max())} at {grid.step} "
-                "the table "
-                f"has {lengths.sum():,} steps of {columns} columns, "
-                f"past the limit of {limits.SERIES_SLOTS:,} steps "
-                f"a series or {limits.GRID_CELLS:,} cells; check those dates, or use a longer --every."
+                f"From {grid.label(positions.min())} to {grid.label(positions.max())} at "
+                f"{grid.step} the table has {lengths.sum():,} steps of {columns} columns, "
+                f"past the limit of {limits.SERIES_SLOTS:,} steps a series or {limits.GRID_CELLS:,} cells; "
+                "check those dates, or use a longer --every."
             )
         self.edges = np.concatenate([[0], np.cumsum(lengths)])
         self.size = int(self.edges[-1])

@@ -8,6 +8,7 @@ from casecast.errors import CasecastError
 
 HOUR, DAY = 3600, 86400
 MEAN_MONTH = 2_629_746
+COMPLETE = 0.75  # the share of a period's readings without which it has no mean, as in air-quality rules
 SpanLike = str | int | dt.timedelta
 _SECONDS = {
     "s|secs?|seconds?": 1,

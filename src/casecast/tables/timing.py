@@ -102,7 +102,7 @@ def _note_impossible(rows: Rows, placing: Placing, filled: Bools) -> None:
         raise CasecastError(f"Row {lost[0]} is in a day of 25 hours; name the site's zone with --timezone.")
     message = (
         f"Left out {counted(len(lost), 'reading')} at a time that never existed in {placing.zone}, "
-        "first in row "
-        f"{lost[0]}; if the logger ignores summer time, give its fixed offset, as in --timezone UTC+01:00."
+        f"first in row {lost[0]}; "
+        "if the logger ignores summer time, give its fixed offset, as in --timezone UTC+01:00."
     )
     rows.notes.append(Note("impossible_time", len(lost), message))

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,11 @@ def check_table_path(path: Path | None) -> None:
         )
 
 
-def write_table(frame: pd.DataFrame, path: Path, digits: int = 7) -> None:
+def write_table(frame: pd.DataFrame, path: Path | None, digits: int = 7) -> None:
+    """To standard output if there is no path."""
+    if path is None:
+        sys.stdout.write(as_csv(frame, digits))
+        return
     with replacing(path) as file:
         if path.suffix.lower() == ".parquet":
             frame.to_parquet(file, index=False)

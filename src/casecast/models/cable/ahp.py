@@ -98,8 +98,8 @@ def _check_consistent(matrix: Floats, names: list[Any], expert: str) -> None:
         zip(*np.triu_indices(len(matrix), 1), strict=True), key=lambda pair: -abs((logs - implied)[pair])
     )
     worst = "; ".join(
-        f"{names[i]!r} against {names[j]!r} is {matrix[i, j]:.2g} where the others imply "
-        f"{np.exp(implied[i, j]):.2g}"
+        f"{names[i]!r} against {names[j]!r} is {matrix[i, j]:.2g} "
+        f"where the others imply {np.exp(implied[i, j]):.2g}"
         for i, j in pairs[:3]
     )
     raise CasecastError(

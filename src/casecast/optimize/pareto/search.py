@@ -114,8 +114,8 @@ class ParetoSearch:
         check_counts(front_size=front_size or 0)
         if self.told == self.failures:
             raise CasecastError(
-                f"None of the {self.told:,} evaluations gave finite objectives below 1e100; check the "
-                "function."
+                f"None of the {self.told:,} evaluations gave finite objectives below 1e100; "
+                "check the function."
             )
         best = self._archive.chosen(front_size)
         return Front(
@@ -158,8 +158,7 @@ class ParetoSearch:
         if f.shape[1] < 2 or f.shape[1] != (self._objectives or f.shape[1]):
             raise CasecastError(
                 f"The objective gave {f.shape[1]} for each point; return {self._objectives or 'at least 2'} "
-                "columns"
-                f"{'' if self._objectives else ', or use ant_colony for one'}."
+                f"columns{'' if self._objectives else ', or use ant_colony for one'}."
             )
         excess = (
             np.zeros(count)
