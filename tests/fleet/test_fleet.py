@@ -179,10 +179,11 @@ def test_the_report_ranks_by_error_and_by_health(meters, casecast_command, tmp_p
     run = casecast_command("forecast", "in.csv", *QUICK, "--report", "r.html", "--json", "--threshold", "300")
     printed, page = json.loads(run.out), on_a_phone(tmp_path / "r.html")
     assert len(printed["forecast"]) == len(printed["chance_above_by_step"]) == 12 * 24
-    assert page.locator("tbody td:first-child").all_inner_texts() == [
+    assert page.locator("tbody").first.locator("td:first-child").all_inner_texts() == [
         row["series"] for row in printed["ranking"]
     ]
-    assert page.locator("ol li").first.inner_text().startswith("<b>m05 25.0%")
+    name, share = page.locator("#health td").all_inner_texts()
+    assert (name.split()[0], share) == ("<b>m05", "25.0%")
 
 
 def test_damage_within_a_file_costs_only_its_meter(folder, together, casecast_command, tmp_path):

@@ -35,9 +35,16 @@ def precedents_of(outlook: Outlook) -> list[Precedent]:
             for name, distance in zip(likeness.aspects, distances, strict=True)
         ]
         alike = [text for _, distance, text in aspects if text and distance <= _ALIKE]
-        unlike = [text for _, distance, text in aspects if text and distance > _UNLIKE]
+        unlike = [
+            text for _, distance, text in aspects if text and distance > _UNLIKE and _shows_a_difference(text)
+        ]
         found.append(Precedent(origin, float(similarity), followed, alike[:3], unlike[:3]))
     return found
+
+
+def _shows_a_difference(text: str) -> bool:
+    """Two holidays may differ in their weekday, but "unlike: kind of day (holiday)" would only puzzle."""
+    return "(" not in text or " then, " in text
 
 
 def _told(outlook: Outlook, aspect: str, origin: int) -> str | None:
