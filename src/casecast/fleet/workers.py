@@ -18,6 +18,8 @@ from casecast.fleet.jobs import Job, Outcome, work_on
 from casecast.fleet.parts import Part
 
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+# Otherwise glibc hands each large array back to the system, and the next one pays to have it mapped again.
+_KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(2**26), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
 _SECONDS_TO_CONNECT, _SECONDS_FOR_A_WORKER = 10, 60
 
 
@@ -64,7 +66,11 @@ def local_workers(jobs: int, parts: int) -> Iterator[Workers]:
         return
 
     pool = partial(
-        loky.get_reusable_executor, count, initializer=_end_with, initargs=(os.getpid(),), env=_ONE_THREAD
+        loky.get_reusable_executor,
+        count,
+        initializer=_end_with,
+        initargs=(os.getpid(),),
+        env=_ONE_THREAD | _KEEP_MEMORY,
     )
     try:
         yield Workers(pool, lambda: count, (loky.BrokenProcessPool,))
