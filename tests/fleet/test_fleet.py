@@ -163,8 +163,11 @@ def test_an_interrupted_run_goes_on_unless_the_input_has_changed(
 
 
 def test_a_backtest_scores_each_meter_as_if_alone(meters, folder, casecast_command):
-    run = casecast_command("backtest", folder, *QUICK, "--origins", "3", "--json", "-o", "steps.parquet")
-    expected = backtest(model(), meters, origins=3)
+    run = casecast_command(
+        "backtest", folder, *QUICK, "--origins", "3", "--limit", "400", "--json", "-o", "steps.parquet"
+    )
+    expected = backtest(model(), meters, origins=3, limit=400)
+    assert f"hits {expected.warnings['hits']:,}, misses {expected.warnings['misses']}," in run.out
     ranking = pd.DataFrame(json.loads(run.out)["ranking"])
     assert ranking["error"].is_monotonic_decreasing
     np.testing.assert_allclose(

@@ -35,7 +35,7 @@ def oddities(model: Model, portfolio: Portfolio) -> tuple[list[str], list[Note]]
     reasons[np.isnan(matrix[:, likeness.places]).all(axis=1)] = "nothing is known of it"
     if count := int((reasons != "").sum()):
         message = (
-            f"The register has nothing like {counted(count, 'building')}; the column 'unusual' says why."
+            f"Found {counted(count, 'building')} unlike any in the register; the column 'unusual' says why."
         )
         notes.append(Note("unusual_buildings", count, message))
     return list(reasons), notes

@@ -64,6 +64,7 @@ def forecast(
     from casecast.cli.inputs import check_future_is_used, new_forecaster, pairs, reading_options
     from casecast.fleet.jobs import ForecastJob
     from casecast.forecast.limits import Limit, check_chance
+    from casecast.forecast.parallel import in_threads
     from casecast.forecast.wording import limit_sentence
     from casecast.loading import load_forecaster
     from casecast.tables.files import open_table
@@ -108,7 +109,14 @@ def forecast(
             forecaster.update(readings, progress=advance)
         check_future_is_used(ahead, forecaster)
         result = forecaster.predict(readings, ahead, what_if=changes)
-    warnings = [(each.series, limit_sentence(each, rule, warn_at)) for each in result.outlooks if rule]
+    # Each may grow trees of its own for the limit.
+    warnings = list(
+        in_threads(
+            lambda each: (each.series, limit_sentence(each, rule, warn_at)), result.outlooks, modelling.jobs
+        )
+        if rule
+        else []
+    )
 
     if report:
         result.report(report, threshold=threshold, limit=rule)

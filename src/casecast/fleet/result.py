@@ -19,6 +19,7 @@ class FleetResult:
             "error", ascending=False, kind="stable", ignore_index=True
         )
         self.settings = next(journal.records("settings"))  # of the first meter
+        self.warnings = pd.DataFrame(journal.records("warnings"))  # by meter, in a backtest with a limit
         self.scores = pd.DataFrame(journal.records("scores"))
         if len(self.scores):
             self.scores = self.scores.groupby(["contender", "kind"], as_index=False, sort=False).agg(
@@ -55,6 +56,11 @@ class FleetResult:
                 for row in rivals.itertuples()
             ]
             sentences.append(f"The 80% bands held {share(ranking['coverage80'].mean())} of the readings.")
+        if len(self.warnings):
+            hits, misses, false_alarms = self.warnings[["hits", "misses", "false_alarms"]].sum().astype(int)
+            sentences.append(
+                f"Warnings of the limit: hits {hits:,}, misses {misses:,}, false alarms {false_alarms:,}."
+            )
         return sentences
 
     def report(self, path: PathLike) -> None:

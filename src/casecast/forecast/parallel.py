@@ -14,6 +14,7 @@ from casecast.tables.readings import Track
 
 Key = tuple[str, str]  # series, target
 Progress = Callable[[int, int], None]  # called with the parts done and their number
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
@@ -37,7 +38,7 @@ def each_series(
     done, failures = {}, {}
     # The matrices are small, so threads inside BLAS only cost time, and would change the last digits.
     with _thread_pools().limit(limits=1):
-        for count, (key, result) in enumerate(zip(keys, _mapped(attempt, keys, jobs), strict=True), 1):
+        for count, (key, result) in enumerate(zip(keys, in_threads(attempt, keys, jobs), strict=True), 1):
             if isinstance(result, CasecastError):
                 failures[key] = result
             else:
@@ -55,13 +56,13 @@ def check_jobs(jobs: int) -> None:
         raise CasecastError("--jobs must be positive, or -1 for all cores.")
 
 
-def _mapped(work: Callable[[Key], Result], keys: list[Key], jobs: int) -> Iterator[Result]:
-    threads = min((os.cpu_count() or 1) if jobs == -1 else jobs, len(keys))
+def in_threads(work: Callable[[Item], Result], items: list[Item], jobs: int) -> Iterator[Result]:
+    threads = min((os.cpu_count() or 1) if jobs == -1 else jobs, len(items))
     if threads <= 1:
-        yield from map(work, keys)
+        yield from map(work, items)
         return
     with ThreadPoolExecutor(threads) as pool:
-        yield from pool.map(work, keys)
+        yield from pool.map(work, items)
 
 
 @cache

@@ -13,6 +13,7 @@ from casecast.forecast.precedents import Precedent, precedents_of
 from casecast.forecast.ranges import pairs_of
 from casecast.forecast.recent import Recent, recent_record
 from casecast.forecast.result import Forecast
+from casecast.notes import Note
 from casecast.output import PathLike
 from casecast.report import charts
 from casecast.report.charts import BLUE, INK, ORANGE, RED, SERIES_COLOURS, Figure
@@ -45,9 +46,18 @@ def write_forecast(forecast: Forecast, path: PathLike, threshold: float | None, 
         ],
         undrawn=[(outlook.series, wording.answer(outlook)) for outlook in forecast.outlooks[MOST_DRAWN:]],
         changes=", ".join(map(str, forecast.changes)),
-        cautions=forecast.cautions,
+        cautions=_cautions_by_section(forecast),
         notes=[note for note in forecast.notes if note not in forecast.cautions],
     )
+
+
+def _cautions_by_section(forecast: Forecast) -> list[list[Note]]:
+    """Under the first section of their series; under the very first if it has none."""
+    drawn = [outlook.series for outlook in forecast.outlooks[:MOST_DRAWN]]
+    sections: list[list[Note]] = [[] for _ in drawn]
+    for note in forecast.cautions:
+        sections[drawn.index(note.series) if note.series in drawn else 0].append(note)
+    return sections
 
 
 def _section(outlook: Outlook, threshold: float | None) -> dict[str, Any]:
