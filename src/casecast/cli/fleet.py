@@ -13,8 +13,8 @@ from casecast.cli.inputs import (
     check_future_is_used,
     column_names,
     new_forecaster,
-    read_table,
     reading_options,
+    readings_of,
 )
 from casecast.cli.options import Modelling, Reading, Spreading
 from casecast.cli.terminal import print_table, progress, say, say_notes
@@ -51,7 +51,7 @@ def held_or_fleet(
     if spreading.cluster or meters > MOST_HELD:
         return table
     try:
-        return table, read_table(table, reading, named)
+        return table, readings_of(table, reading, named)
     except CasecastError:
         if meters < 2:
             raise
@@ -79,7 +79,7 @@ def opener(reading: Reading, modelling: Modelling, named: list[str], future: Tab
 def _open(
     reading: Reading, modelling: Modelling, named: list[str], future: Table | None, table: Table
 ) -> tuple[Readings, Forecaster]:
-    readings = read_table(table, reading, named)
+    readings = readings_of(table, reading, named)
     if not reading.target:
         check_target_is_plain(readings, column_names(named, table))
     forecaster = new_forecaster(modelling, table, readings, future)

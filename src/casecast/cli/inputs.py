@@ -56,10 +56,10 @@ def column_names(texts: Iterable[str] | None, table: Table) -> list[str]:
 
 def read_file(file: Path, reading: Reading, named: Iterable[str] = ()) -> tuple[Table, Readings]:
     table = open_table(file, reading_options(reading), reading.target or ())
-    return table, read_table(table, reading, named)
+    return table, readings_of(table, reading, named)
 
 
-def read_table(table: Table, reading: Reading, named: Iterable[str]) -> Readings:
+def readings_of(table: Table, reading: Reading, named: Iterable[str]) -> Readings:
     wanted = Wanted(column_names(reading.target, table) or None, column_names(named, table))
     return to_readings(table, wanted, reading_options(reading))
 

@@ -2,13 +2,13 @@
 
 import inspect
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from casecast.fleet.export import write_rows
-from casecast.fleet.jobs import BacktestJob, ForecastJob, Job, check_target_is_plain
+from casecast.fleet.jobs import BacktestJob, ForecastJob, Job, Opener, check_target_is_plain
 from casecast.fleet.result import FleetResult
 from casecast.fleet.running import Run
 from casecast.forecast.backtesting import backtest
@@ -81,7 +81,7 @@ class Fleet:
         return result
 
 
-def _opener(model: Forecaster, also: Sequence[str] = ()) -> Callable[[Table], tuple[Readings, Forecaster]]:
+def _opener(model: Forecaster, also: Sequence[str] = ()) -> Opener:
     fresh = model.unfitted()
     fresh.n_jobs = 1
     return partial(_open, fresh, also)

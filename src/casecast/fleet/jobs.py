@@ -18,6 +18,7 @@ from casecast.forecast.ensemble import NAIVE
 from casecast.forecast.forecaster import Forecaster
 from casecast.forecast.limits import WARN_AT, Limit
 from casecast.forecast.recent import recent_record
+from casecast.forecast.scores import mean_error, mean_size
 from casecast.forecast.wording import chance_sentence, limit_sentence
 from casecast.notes import Note, quoted
 from casecast.tables.health import flawed_share
@@ -101,7 +102,8 @@ class BacktestJob:
         ranking = []
         for row in result.by_series.to_dict("records"):
             steps = result.frame[result.frame["target"] == row["target"]]
-            naive = ratio((steps[NAIVE] - steps["actual"]).abs().mean(), steps["actual"].abs().mean())
+            actual = steps["actual"].to_numpy()
+            naive = ratio(mean_error(actual, steps[NAIVE].to_numpy()), mean_size(actual))
             scores = {name: row[name] for name in ("quantile_loss", "coverage80")}
             ranking.append(
                 _ranked(meter, row["target"], readings, row["relative_error"], float(naive)) | scores

@@ -36,9 +36,7 @@ class Workers:
         while True:
             # Only a few are handed out at a time, so that results never pile up.
             for part in islice(waiting, max(2 * self.count() - len(running), 0)):
-                running[self.executor().submit(work_on, job.for_meters(part.meters), part, __version__)] = (
-                    part
-                )
+                running[self._submit(job, part)] = part
             if not running:
                 break
             for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -49,9 +47,12 @@ class Workers:
                     suspects += part.one_by_one()
         for part in suspects:
             try:
-                yield self.executor().submit(work_on, job.for_meters(part.meters), part, __version__).result()
+                yield self._submit(job, part).result()
             except self.deaths:
                 yield [Outcome.failed(part.meters[0], "Its worker died twice, perhaps for lack of memory.")]
+
+    def _submit(self, job: Job, part: Part) -> Future[list[Outcome]]:
+        return self.executor().submit(work_on, job.for_meters(part.meters), part, __version__)
 
 
 @contextmanager

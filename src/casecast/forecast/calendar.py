@@ -105,7 +105,7 @@ def _occasions(country: str | None, year: int) -> dict[int, Occasion]:
     holidays = _holidays(country, year)
     for day, holiday in holidays.items():
         for way in -1, 1:
-            between, beyond = (day + way + 3) % 7, (day + 2 * way + 3) % 7
+            between, beyond = weekdays(np.array([day + way, day + 2 * way]))
             if holiday.rest > 0.5 and between not in _weekend(country) and beyond in _weekend(country):
                 found.setdefault(day + way, Occasion("a bridge", 0.15))
     return found | holidays

@@ -147,7 +147,7 @@ class SeriesModel:
         if len(origins) < _least_cases(self.task) or len(cases := self._cases(origins)) < _least_cases(
             self.task
         ):
-            raise _too_short(self.task, self.target, int(np.isfinite(values).sum()))
+            raise _too_short(self.task, self.target, self._steps())
         # The time before a meter went live says nothing of its errors.
         flat = (cases.upset < 1e-6) & ~(np.abs(cases.departure) > 1e-6).any(axis=1)
         return cases if flat.all() else cases[min(int(flat.argmin()), len(cases) - _least_cases(self.task)) :]
