@@ -176,6 +176,14 @@ def test_a_backtest_scores_each_meter_as_if_alone(meters, folder, casecast_comma
     assert len(pd.read_parquet("steps.parquet")) == len(expected.frame)
 
 
+def test_a_compared_column_may_have_a_comma_in_its_name(meters, casecast_command):
+    meters.assign(**{"ours, day ahead": 1.1 * meters["load"]}).to_csv("in.csv", index=False)
+    options = ["--origins", "2", "--compare", "ours, day ahead", "--json"]
+    scores = json.loads(casecast_command("backtest", "in.csv", *QUICK, *options).out)["scores"]
+    errors = {row["contender"]: row["relative_error"] for row in scores}
+    assert errors["your ours, day ahead"] == pytest.approx(0.1)
+
+
 def test_the_report_ranks_by_error_and_by_health(meters, casecast_command, tmp_path, on_a_phone):
     rows = meters.assign(meter=meters["meter"].replace("m05", "<b>m05"))
     rows.drop(rows.index[rows["meter"] == "<b>m05"][100:256]).to_csv("in.csv", index=False)

@@ -1,5 +1,6 @@
 """casecast backtest."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -71,8 +72,7 @@ def backtest(
     }
     held = fleet.held_or_fleet(file, reading, named, spreading)
     if not isinstance(held, tuple):
-        compared = [name.strip() for text in compare or [] for name in text.split(",")]
-        job = BacktestJob(fleet.opener(reading, modelling, named), settings | {"compare": compared})
+        job = BacktestJob(fleet.opener(reading, modelling, named), settings, partial(column_names, compare))
         fleet.run_fleet(held, job, reading, modelling, spreading, output, report, as_json)
         return
     table, readings = held

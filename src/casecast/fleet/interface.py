@@ -62,8 +62,9 @@ class Fleet:
     ) -> FleetResult:
         """`settings` are those of `casecast.backtest`."""
         inspect.signature(backtest).bind(model, None, **settings)  # a misspelt one fails here, and only once
-        compared = as_names(settings.get("compare") or [])
-        return self._run(model, BacktestJob(_opener(model, compared), settings), output, progress)
+        compared = as_names(settings.pop("compare", None) or [])
+        job = BacktestJob(_opener(model, compared), settings, partial(_as_given, compared))
+        return self._run(model, job, output, progress)
 
     def _run(
         self, model: Forecaster, job: Job, output: PathLike | None, progress: Progress | None
@@ -79,6 +80,10 @@ class Fleet:
             for path in outputs:
                 write_rows(journal, path)
         return result
+
+
+def _as_given(names: list[str], table: Table) -> list[str]:
+    return names
 
 
 def _opener(model: Forecaster, also: Sequence[str] = ()) -> Opener:

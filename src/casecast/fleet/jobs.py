@@ -95,10 +95,11 @@ class ForecastJob:
 class BacktestJob:
     open_meter: Opener
     settings: dict[str, Any]  # for `backtest`
+    compared: Callable[[Table], list[str]]  # the columns of other forecasts, which may depend on the header
 
     def __call__(self, meter: str, table: Table) -> Outcome:
         readings, model = self.open_meter(table)
-        result = backtest(model, readings, **self.settings)
+        result = backtest(model, readings, compare=self.compared(table), **self.settings)
         ranking = []
         for row in result.by_series.to_dict("records"):
             steps = result.frame[result.frame["target"] == row["target"]]
