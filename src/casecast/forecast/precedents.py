@@ -30,28 +30,21 @@ def precedents_of(outlook: Outlook) -> list[Precedent]:
         likeness.origins.tolist(), likeness.similarity, likeness.distance, strict=True
     ):
         followed = outlook.following(outlook.track, outlook.target, origin)
-        aspects = [
-            (name, distance, _told(outlook, name, origin))
-            for name, distance in zip(likeness.aspects, distances, strict=True)
-        ]
-        alike = [text for _, distance, text in aspects if text and distance <= _ALIKE]
-        unlike = [
-            text for _, distance, text in aspects if text and distance > _UNLIKE and _shows_a_difference(text)
-        ]
+        alike, unlike = [], []
+        for aspect, distance in zip(likeness.aspects, distances, strict=True):
+            if aspect == KIND_OF_DAY and outlook.task.grid.step.mean_seconds > DAY:
+                continue
+            then, now = _state(outlook, aspect, origin), _state(outlook, aspect, outlook.origin)
+            if distance <= _ALIKE:
+                alike.append(_told(aspect, then, now))
+            # Two holidays may differ in their weekday, but "unlike: kind of day (holiday)" would only puzzle.
+            elif distance > _UNLIKE and (then != now or now is None):
+                unlike.append(_told(aspect, then, now))
         found.append(Precedent(origin, float(similarity), followed, alike[:3], unlike[:3]))
     return found
 
 
-def _shows_a_difference(text: str) -> bool:
-    """Two holidays may differ in their weekday, but "unlike: kind of day (holiday)" would only puzzle."""
-    return "(" not in text or " then, " in text
-
-
-def _told(outlook: Outlook, aspect: str, origin: int) -> str | None:
-    """None for an aspect that means nothing at this step."""
-    if aspect == KIND_OF_DAY and outlook.task.grid.step.mean_seconds > DAY:
-        return None
-    then, now = _state(outlook, aspect, origin), _state(outlook, aspect, outlook.origin)
+def _told(aspect: str, then: str | None, now: str | None) -> str:
     if then is None or now is None:
         return aspect
     return f"{aspect} ({now})" if then == now else f"{aspect} ({then} then, {now} now)"
