@@ -45,7 +45,7 @@ def test_it_says_plainly_when_it_loses_and_when_it_flatters(result):
     assert any(sentence.startswith("casecast beats seasonal naive") for sentence in result.verdict)
     assert "optimistic" in codes(result)
     errors = result.scores.set_index("contender")["mae"]
-    assert errors[["cable", "lssvr", "ridge", "trees"]].max() < errors["seasonal naive"]
+    assert errors[["cable", "ridge", "pretrained", "response"]].max() < errors["seasonal naive"]
 
 
 def test_it_equals_fit_update_and_predict_by_hand(table):

@@ -8,7 +8,7 @@ from samples import QUANTILES, codes, meter, split
 import casecast
 from casecast import CasecastError, Forecaster
 
-MEMBER_SETS = [None, ["cable"], ["lssvr"], ["ridge"], ["trees"]]
+MEMBER_SETS = [None, ["cable"], ["lssvr"], ["ridge"], ["trees"], ["pretrained"]]
 
 
 def forecast_of(history, future=None, horizon="24h", **settings):

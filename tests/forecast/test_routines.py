@@ -73,12 +73,19 @@ def test_a_member_that_adds_nothing_rests_until_the_history_has_grown(monkeypatc
             return start + 1
 
     monkeypatch.setitem(MEMBERS, "trees", Useless)
-    history = meter(500)[["time", "load"]]
-    model = Forecaster("load").fit(history[: 300 * 24])
+    history = meter(420, freq="3h")[["time", "load"]]
+    model = Forecaster("load").fit(history[: 200 * 8])
     calls.clear()
-    result = model.update(history[: 360 * 24]).predict(history[: 360 * 24])
+    result = model.update(history[: 300 * 8]).predict(history[: 300 * 8])
     assert (calls, result.weights["trees"].item()) == ([], 0)
     assert "trees" in model.update(history).predict(history).members
+
+
+def test_the_dear_members_never_start_on_a_series_that_only_follows_its_routine():
+    history, future, _ = split(office(150))
+    result = Forecaster("load", known="temp").fit(history).predict(history, future)
+    assert list(result.members.columns[3:]) == ["cable", "ridge", "pretrained"]
+    assert result.weights[["lssvr", "trees", "response"]].to_numpy().tolist() == [[0, 0, 0]]
 
 
 def test_effects_asked_for_later_are_those_of_the_forecasts_own_time():

@@ -151,7 +151,9 @@ def _check_unchanged(forecaster: "Forecaster", reading: Reading, modelling: Mode
     from casecast.forecast.forecaster import chosen_members
 
     task = forecaster.task
-    same_members = chosen_members(member_names(modelling), task.low_high, task.chronos_model) == task.members
+    same_members = (
+        chosen_members(member_names(modelling), task.low_high, task.chronos_model) == forecaster.members
+    )
     same_folder = modelling.chronos_model and str(modelling.chronos_model.resolve()) == task.chronos_model
     fitted = {
         "target": task.targets,

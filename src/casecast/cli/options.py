@@ -103,7 +103,11 @@ class Modelling:
         list[str] | None, Option(metavar="[NAME=]DATE[..DATE]", help="Special days of your own; may repeat.")
     ] = None
     members: Annotated[
-        str | None, Option(metavar="LIST", help="Of default,cable,lssvr,ridge,trees,smoothing,lstm,chronos.")
+        str | None,
+        Option(
+            metavar="LIST",
+            help="Of default, cable, lssvr, ridge, trees, pretrained, response, smoothing, lstm, chronos.",
+        ),
     ] = None
     chronos_model: Annotated[
         Path | None, Option(metavar="FOLDER", help="Add the member chronos, with its files from here.")

@@ -19,10 +19,11 @@ PATHS = 400
 PATH_LEVELS = (np.arange(PATHS) + 0.5) / PATHS
 _PENALTY = 40.0  # on the spread's slopes, in cases
 _RECENT_CASES = 90
+_TAILS = 4  # Student's degrees of freedom, where no errors show the tails
 # A situation has amounts, then signed distances, then plain signs.
-_AMOUNTS, _DISTANCES = slice(5), slice(5, 7)
+_AMOUNTS, _DISTANCES = slice(6), slice(6, 8)
 # The slopes are shrunk toward these, by which the spread grows nearly in step with all amounts and errors.
-_EXPECTED_SLOPES = np.array([0.15, 0.3, 0.15, 0, 0, 0, 0, 0.15, 0, 0, 0, 0, 0.15, 0.1, 0, 0])
+_EXPECTED_SLOPES = np.array([0.3, 0.1, 0.1, 0.15, 0, 0, 0, 0, 0.15, 0, 0, 0, 0, 0.1, 0.1, 0, 0])
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,10 @@ def situation(
 ) -> Floats:
     """The signs of a hard day, as (case, block, sign)."""
     level, usual = horizon.to_blocks(centre), horizon.to_blocks(cases.usual)
-    signs = np.empty((*level.shape, 12), np.float32)
+    signs = np.empty((*level.shape, 13), np.float32)
     disagreement = horizon.to_blocks(np.std(members, axis=0)) if members else 0
     height = level - level.min(axis=1, keepdims=True)
-    amounts = [cases.unrest, cases.scatter, disagreement, height, np.abs(level - usual)]
+    amounts = [cases.doubt, cases.unrest, cases.scatter, disagreement, height, np.abs(level - usual)]
     distances = [cases.latest - level, horizon.to_blocks(cases.last_cycle) - level]
     plain = [
         np.log(upheaval),
@@ -113,6 +114,18 @@ class Calibration:
         return np.asarray(np.exp(np.clip(design @ self.slopes.astype(np.float32), -5, 2.5)))
 
 
+class NetworkBands:
+    """The pretrained network's own, which say more than a few errors. Those give only the paths' courses."""
+
+    def __init__(self, ledger: Ledger, horizon: Horizon) -> None:
+        quantiles = [1.5 * stdtrit(_TAILS, each) / stdtrit(_TAILS, 0.9) for each in (LEVELS, PATH_LEVELS)]
+        errors = ledger.errors / horizon.to_leads(ledger.situation[..., 0])
+        self.standard = Standard(quantiles[0], quantiles[1], _courses(errors))
+
+    def spread(self, origins: Ints, situation: Floats, ledger: Ledger) -> Floats:
+        return situation[..., 0]
+
+
 def _recent_sizes(relative: Floats, known: Ints) -> Floats:
     """Fading means of the errors of the first `known` cases: of whole cases, and of nearby leads."""
     excess = np.where(np.isnan(relative), 0, np.minimum(relative, 8) - 1)
@@ -147,6 +160,9 @@ def _standard(errors: Floats, independent_cases: float) -> Standard:
     quantiles = trust * median + widening * (
         quantiles - median + (1 - trust) * np.abs(median) * (2 * levels - 1)
     )
+    return Standard(quantiles[: len(LEVELS)], quantiles[len(LEVELS) :], _courses(errors))
+
+
+def _courses(errors: Floats) -> Floats:
     missing = np.isnan(errors).mean(axis=1)
-    past = np.nan_to_num(errors[missing <= max(0.2, np.median(missing))]).astype(np.float32)
-    return Standard(quantiles[: len(LEVELS)], quantiles[len(LEVELS) :], past)
+    return np.asarray(np.nan_to_num(errors[missing <= max(0.2, np.median(missing))]), np.float32)

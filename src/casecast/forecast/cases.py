@@ -5,6 +5,7 @@ This one builder serves fitting, updating, predicting and backtesting.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,11 @@ import numpy as np
 from casecast.arrays import Floats, Ints
 from casecast.forecast.features import Features
 from casecast.forecast.horizon import Horizon
+from casecast.forecast.hourly import Hourly
 from casecast.forecast.recipe import Recipe
 from casecast.forecast.routine import Routine, depth
 from casecast.forecast.task import Task
+from casecast.forecast.timeline import LEAD_IN_DAYS, Timeline
 from casecast.forecast.window import Window
 from casecast.tables.readings import Track
 
@@ -43,6 +46,12 @@ class Cases:
     scatter: Floats  # and the days most like this one from each other
     off: Floats
     special: Floats  # holidays and events
+    doubt: Floats  # a third of the pretrained network's 80% band, or else the scatter
+    pretrained: Floats  # its forecast
+    timeline: Timeline | None
+    origin_hours: Ints  # on the timeline
+    hours: Ints
+    within_hour: Floats  # how far each lead usually lies above the mean of its hour
     plain_inputs: int
     attribute_names: list[str]
     plain_attributes: int
@@ -51,7 +60,10 @@ class Cases:
         return len(self.origins)
 
     def __getitem__(self, chosen: Any) -> "Cases":
-        return Cases(**vars(self) | {name: values[chosen] for name, values in self._arrays().items()})
+        parts = {name: values[chosen] for name, values in self._arrays().items()}
+        if self.timeline is not None:
+            parts["timeline"] = self.timeline.around(parts["origin_hours"], parts["hours"])
+        return Cases(**vars(self) | parts)
 
     @staticmethod
     def joined(parts: Sequence["Cases"]) -> "Cases":
@@ -60,6 +72,8 @@ class Cases:
         arrays = parts[0]._arrays()
         for name in arrays:
             arrays[name] = np.concatenate([getattr(part, name) for part in parts])
+        if timelines := [part.timeline for part in parts if part.timeline and len(part)]:
+            arrays["timeline"] = reduce(Timeline.followed_by, timelines)
         return replace(parts[0], **arrays)
 
     def _arrays(self) -> dict[str, Any]:
@@ -76,10 +90,12 @@ def build_cases(
 
 
 def _build(track: Track, recipe: Recipe, task: Task, origins: Ints, until: int, horizon: Horizon) -> Cases:
-    start = int(origins[0]) - (depth(horizon) + 3) * horizon.cycle
-    window = Window(track, recipe, task, start, int(origins[-1]) + horizon.reach, until)
+    start = int(origins[0]) - max(depth(horizon) + 3, LEAD_IN_DAYS) * horizon.cycle
+    stop = int(origins[-1]) + horizon.reach + horizon.cycle  # the networks read whole days of the calendar
+    window = Window(track, recipe, task, start, stop, until)
     routine = Routine(window, origins - start, horizon, recipe.is_weekly)
-    features = Features(window, routine, recipe, horizon)
+    hourly = Hourly(window, routine, recipe, horizon, task.members)
+    features = Features(window, routine, recipe, horizon, hourly.forecast)
     outcome = window.target[routine.places[:, horizon.cycle :]].astype(np.float32)
     attributes = features.attributes + features.departures
     return Cases(
@@ -101,6 +117,12 @@ def _build(track: Track, recipe: Recipe, task: Task, origins: Ints, until: int, 
         scatter=horizon.to_blocks(features.scatter),
         off=horizon.to_blocks(features.off.astype(np.float32)),
         special=horizon.to_blocks(features.special.astype(np.float32)),
+        doubt=horizon.to_blocks(hourly.width / 3 if hourly.width.size else features.scatter),
+        pretrained=hourly.forecast,
+        timeline=hourly.timeline,
+        origin_hours=hourly.origin_hours,
+        hours=hourly.hours,
+        within_hour=hourly.within_hour,
         plain_inputs=len(features.plain),
         plain_attributes=len(features.attributes),
         attribute_names=[name for name, _ in attributes],

@@ -53,6 +53,16 @@ class Combiner:
             else self.rank_weights[(-accuracy).argsort(kind="stable").argsort()]
         )
 
+    def gain_from(self, voter: int) -> float:
+        """The share by which the fixed weights' error on the kept rows would grow without this voter."""
+        others = np.where(np.arange(len(self.weights)) == voter, 0, self.weights)
+        if not self.rows or not others.any():
+            return np.inf
+        forecasts, actual = self.rows[:2]
+        both = forecasts @ np.column_stack([self.weights, others / others.sum()])
+        with_it, without = np.nansum(np.abs(both - actual[..., None]), axis=(0, 1, 2)) + 1e-9
+        return float(without / with_it - 1)
+
     def learn(self, forecasts: Floats, actual: Floats, accuracy: Floats) -> None:
         scored = ~np.isnan(present_mean(actual, axis=2).sum(axis=1))
         if not scored.any() or len(self.weights) == 1:

@@ -11,20 +11,26 @@ from weakref import WeakSet
 import numpy as np
 
 from casecast.arrays import Floats, Ints, present_mean
-from casecast.forecast.calibration import Calibration, situation
+from casecast.forecast.calibration import Calibration, NetworkBands, situation
 from casecast.forecast.cases import Cases
 from casecast.forecast.combination import Combiner, recent_accuracy
 from casecast.forecast.horizon import Horizon
+from casecast.forecast.hourly import PRETRAINED, RESPONSE
 from casecast.forecast.ledger import KEPT_CASES, Ledger
-from casecast.forecast.members import DEFAULT_MEMBERS, MEMBERS, Member
+from casecast.forecast.members import GENERAL_MEMBERS, MEMBERS, Member
 from casecast.forecast.panel import Panel
 from casecast.forecast.task import Task
 
 NAIVE, PERSISTENCE, ROUTINE = "seasonal naive", "persistence", "routine"
 _FIRST_CASES, _RANKING_CASES = 12, 30
 _LESSON_SHARE, _LONGEST_LESSON = 1 / 30, 45  # of the cases learned, and in cases
-_TRIAL_CASES, _IDLE_WEIGHT = 120, 0.02
-_MAY_IDLE = ("lssvr", "trees", "lstm")  # the others are cheap, or needed as a start or for precedents
+_TRIAL_CASES, _LEAST_GAIN, _LEAST_SWAY = 60, 0.002, 0.25
+_MAY_IDLE = (
+    "lssvr",
+    "trees",
+    "lstm",
+    RESPONSE,
+)  # the others are cheap, or needed as a start or for precedents
 
 
 def cases_needed(horizon: Horizon) -> int:
@@ -55,12 +61,13 @@ class Ensemble:
 
     TRANSIENT = ("_waiting",)
 
-    def __init__(self, cases: Cases, task: Task) -> None:
+    def __init__(self, cases: Cases, task: Task, sway: float) -> None:
         horizon = self.horizon = task.horizon
+        self.sway = sway
         self.is_simple = len(cases) < cases_needed(horizon)
         self.panel = Panel(cases, task, [] if self.is_simple else _learners(task))
         if self.members:
-            self.reserves = [NAIVE, PERSISTENCE] if set(self.members) >= set(DEFAULT_MEMBERS) else []
+            self.reserves = [NAIVE, PERSISTENCE] if set(self.members) >= set(GENERAL_MEMBERS) else []
         else:
             self.reserves = [_best_simple(cases[-horizon.season :])]
         self.voters: list[str] = []
@@ -78,6 +85,11 @@ class Ensemble:
     def members(self) -> dict[str, Member]:
         return self.panel.members
 
+    @property
+    def has_never_erred(self) -> bool:
+        """As on a series that has been constant."""
+        return isinstance(self.calibration, Calibration) and self.calibration.typical < 1e-6
+
     def advance(self, cases: Cases) -> None:
         """Take cases whose outcomes have become known, in time order."""
         self.upheavals += int((self.panel.normaliser.upheaval(cases) > 1).sum())
@@ -86,12 +98,11 @@ class Ensemble:
         if self.panel.learned > learned or self._lesson_is_due():
             self._end_lesson()
 
-    def settle_again(self, cases: Cases, task: Task) -> None:
+    def settle_again(self, cases: Cases, task: Task, sway: float) -> None:
         """Choose the settings afresh on all cases, and recall idle members. The ledger carries over."""
         self._finish_waiting()
         self.panel, self.unlearned = Panel(cases, task, _learners(task)), cases
-        self.upheavals = self.tried = 0
-        self._seat_voters()
+        self.sway, self.upheavals, self.tried = sway, 0, 0
         self._end_lesson()
 
     def issue(self, cases: Cases, horizon: Horizon) -> Issued:
@@ -139,7 +150,8 @@ class Ensemble:
         assert self.ledger is not None
         # Cases that reach past the next origin wait, or it would be scored on what they taught.
         self._teach(self.last_origin + self.horizon.cycle)
-        self.calibration = Calibration(self.ledger, self.horizon)
+        kind = NetworkBands if self.is_simple and self.voters == [PRETRAINED] else Calibration
+        self.calibration: Calibration | NetworkBands = kind(self.ledger, self.horizon)
 
     def _teach(self, origin: int) -> None:
         """The members learn the cases whose outcome was complete at `origin`."""
@@ -147,16 +159,28 @@ class Ensemble:
         self._weigh_voters()
         # Someone who named fewer members than the default wants to hear from each.
         if self.reserves and self.tried >= _TRIAL_CASES * self.horizon.overlap**0.5:
-            weights = dict(zip(self.voters, self.combiner.weights, strict=True))
-            for name in [name for name in self.members if name in _MAY_IDLE]:
-                if weights[name] < _IDLE_WEIGHT:
-                    del self.members[name]
-            self._seat_voters()
-            self._weigh_voters()
+            self._rest_idle_members()
         ready = self.unlearned.origins + self.horizon.reach <= origin
         if ready.any():
-            self.panel.learn(self.unlearned[ready])
+            # Of a series that only follows its routine, the pretrained network leaves little to learn.
+            is_plain = self.reserves and PRETRAINED in self.members and self.sway < _LEAST_SWAY
+            self.panel.learn(self.unlearned[ready], _MAY_IDLE if is_plain else ())
             self.unlearned = self.unlearned[~ready]
+        self._seat_voters()
+        self._weigh_voters()
+
+    def _rest_idle_members(self) -> None:
+        """One at a time, as each of two that agree looks idle beside the other."""
+        while gains := {
+            name: self.combiner.gain_from(self.voters.index(name))
+            for name in self.members
+            if name in _MAY_IDLE
+        }:
+            if gains[idlest := min(gains, key=gains.__getitem__)] >= _LEAST_GAIN:
+                return
+            del self.members[idlest]
+            self._seat_voters()
+            self._weigh_voters()
 
     def _seat_voters(self) -> None:
         """Follow a change of members. One that returns starts from the others' mean record."""
@@ -214,14 +238,16 @@ def _simple_forecasts(cases: Cases) -> dict[str, Floats]:
         NAIVE: cases.naive,
         PERSISTENCE: np.broadcast_to(cases.latest, cases.naive.shape),
         ROUTINE: cases.usual,
-    }
+    } | ({PRETRAINED: cases.pretrained} if cases.pretrained.size else {})
 
 
 def _best_simple(cases: Cases) -> str:
-    """Persistence must do clearly better than the two that repeat a pattern."""
+    """A few cases can overrule the pretrained network, or prefer persistence, only by a wide margin."""
     errors = {
         name: float(present_mean(np.abs(each - cases.outcome)))
         for name, each in _simple_forecasts(cases).items()
     }
     errors[PERSISTENCE] /= 0.8
+    if PRETRAINED in errors:
+        errors[PRETRAINED] *= 0.5
     return min(errors, key=errors.__getitem__)

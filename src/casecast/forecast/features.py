@@ -10,7 +10,7 @@ from casecast.forecast.routine import Routine
 from casecast.forecast.window import Window
 
 _RESTED = 0.7  # the share of a weekend's drop that a partial day off is first taken to bring
-CORE_INPUTS = 9  # the first ones, which say how the latest readings carry over
+CORE_INPUTS = 10  # the first ones, which say how the latest readings carry over
 RECENT_LEVEL, USUAL_LEVEL = "recent level", "level of recent weeks"
 KIND_OF_DAY, SEASON = "kind of day", "time of year"
 
@@ -23,7 +23,9 @@ class Features:
     further attributes, too technical to explain by.
     """
 
-    def __init__(self, window: Window, routine: Routine, recipe: Recipe, horizon: Horizon) -> None:
+    def __init__(
+        self, window: Window, routine: Routine, recipe: Recipe, horizon: Horizon, pretrained: Floats
+    ) -> None:
         self._window, self._routine, self._horizon = window, routine, horizon
         self._before, self._ahead = np.s_[:, : horizon.cycle], np.s_[:, horizon.cycle :]
         self._places, self._last = routine.places[self._ahead], routine.places[:, horizon.cycle - 1]
@@ -37,7 +39,7 @@ class Features:
         self._unusual = carried_on(window.target[routine.places[self._before]] - usual_before)
         self._recent = usual_before + self._unusual
         self.last_cycle, self.last_cycle_mean = self._recent[:, self._same_time], self._recent.mean(axis=1)
-        self._add_routines()
+        self._add_routines(pretrained)
         self._add_last_cycle()
         self._add_naive(recipe)
         self._add_calendar(recipe)
@@ -56,7 +58,7 @@ class Features:
                 stacked[place] = self._horizon.to_blocks(values.astype(np.float32)) if by_block else values
         return np.ascontiguousarray(stacked.transpose(1, 2, 0))
 
-    def _add_routines(self) -> None:
+    def _add_routines(self, pretrained: Floats) -> None:
         routine, recent, before, ahead = self._routine, self._recent, self._before, self._ahead
         analogues = Analogues(routine, recent, self._horizon)
         working, resting = (
@@ -76,6 +78,7 @@ class Features:
         rivals = [each[ahead] - self.usual for each in (routine.usual, fast, seasonal, slow, any_day)]
         self.plain += [
             *analogues.shifts[:2],
+            pretrained - self.usual if pretrained.size else 0 * self.usual,
             *self._lasting,
             analogues.same_time_shift,
             self._unusual[:, -1],

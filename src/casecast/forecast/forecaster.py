@@ -17,7 +17,7 @@ from casecast.forecast.future import find_origin, with_future
 from casecast.forecast.horizon import Horizon
 from casecast.forecast.intake import conformed_future, conformed_history, future_of, read_history, recoded
 from casecast.forecast.issuing import Issuer
-from casecast.forecast.members import DEFAULT_MEMBERS, MEMBERS
+from casecast.forecast.members import DEFAULT_MEMBERS, MEMBERS, suited
 from casecast.forecast.outlook import Outlook
 from casecast.forecast.parallel import Key, Progress, check_jobs, each_series
 from casecast.forecast.ranges import check_pair, in_order
@@ -217,7 +217,7 @@ class Forecaster:
             self.known,
             past,
             labels,
-            self.members,
+            suited(self.members, horizon, self.known),
             self.seed,
             self.low_high,
             named_weights(self.weights, readings.targets, [*self.known, *past]),

@@ -8,6 +8,7 @@ from casecast.arrays import Floats, Ints
 from casecast.errors import CasecastError
 from casecast.forecast.cases import Cases, build_cases
 from casecast.forecast.chronos import CHRONOS, Opinion
+from casecast.forecast.hourly import PRETRAINED
 from casecast.forecast.members.cable import CableMember
 from casecast.forecast.outlook import MEDIAN, Outlook
 from casecast.forecast.scenarios import Change, as_usual, changed
@@ -56,7 +57,7 @@ class Issuer:
             members[CHRONOS] = recipe.in_units(opinion.at(_HALF)[leads])
             weights = {name: (1 - opinion.weight) * weight for name, weight in weights.items()}
             weights[CHRONOS] = opinion.weight
-        self._explained = self._task.known if members else []
+        self._explained = self._task.known if members or PRETRAINED in votes else []
         ensemble.before_learning(self)
         cable = ensemble.members.get("cable")
         return Outlook(

@@ -1,5 +1,7 @@
 """The members of one ensemble, with the scaling of their cases."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from casecast.arrays import Floats
@@ -22,7 +24,8 @@ class Panel:
         self.detail_sums = np.zeros(2)
         self.learned = 0
 
-    def learn(self, cases: Cases) -> None:
+    def learn(self, cases: Cases, in_doubt: Sequence[str]) -> None:
+        """The members `in_doubt` rest from the start, unless ridge finds something for them to learn."""
         if not self.members:
             return
         present = ~np.isnan(cases.outcome)
@@ -30,6 +33,8 @@ class Panel:
         self.detail_sums += detail @ (cases.outcome - cases.usual)[present], detail @ detail
         cases, ridge = self.normaliser(cases), self._ridge
         start = ridge.learn_with_start(cases)
+        if not self.learned and not ridge.finds_more:
+            self.members = {name: member for name, member in self.members.items() if name not in in_doubt}
         for member in self.members.values():
             if member is not ridge:
                 member.learn(cases, start)

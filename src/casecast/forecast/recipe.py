@@ -68,6 +68,8 @@ class Recipe:
     spike_limits: tuple[float, float]
     naive_cycles: int  # seasonal naive repeats the value this many cycles back
     known: list[Input]
+    weather: int | None  # the place of the known input that the target follows most closely
+    sway: float  # the closest such correlation, of changes from one cycle to the next
     past: list[Input]
     days_off: list[str]  # known flags and events on which the series behaves as at a weekend
     rest: dict[str, float]  # how far each occasion of the calendar has been a day off
@@ -94,6 +96,7 @@ class Recipe:
             for place, name in enumerate(task.known)
             for each in _inputs(name, track, task, bent=place < _MOST_BENT_COLUMNS)
         ]
+        sways = [_sway(each, track, standard, horizon.cycle) for each in known]
         return cls(
             target=target,
             scale=scale,
@@ -101,6 +104,10 @@ class Recipe:
             spike_limits=limits,
             naive_cycles=_naive_cycles(values, horizon),
             known=known,
+            weather=max(
+                (place for place, each in enumerate(known) if each.bends), key=sways.__getitem__, default=None
+            ),
+            sway=max(sways, default=0),
             past=[each for name in others for each in _inputs(name, track, task)][:_MOST_PAST_COLUMNS],
             days_off=flags_of_days_off(track, standard, task),
             rest=rest,
@@ -183,6 +190,13 @@ def _relation(column: Floats, target: Floats, is_text: bool) -> float:
     if is_text or both.sum() < 3 or not (column[both].std() and target[both].std()):
         return 0
     return float(abs(np.corrcoef(column[both], target[both])[0, 1]) * both.mean())
+
+
+def _sway(known: Input, track: Track, target: Floats, cycle: int) -> float:
+    """How closely the target's changes between cycles follow those of the input, or of its size."""
+    values = known.read(track.columns[known.column])
+    changes = [each[cycle:] - each[:-cycle] for each in (target, values, np.abs(values))]
+    return max(_relation(each, changes[0], is_text=False) for each in changes[1:])
 
 
 def _inputs(name: str, track: Track, task: Task, bent: bool = False) -> list[Input]:

@@ -13,7 +13,7 @@ from casecast.forecast.recipe import Recipe
 from casecast.forecast.task import Task, origins_at
 from casecast.tables.readings import Track
 
-_GROWTH_BEFORE_SETTLING = 0.5
+_GROWTH_BEFORE_SETTLING = 1
 _CYCLES_BEFORE_SETTLING = 400
 _UPHEAVALS_BEFORE_REFIT = 10
 _MOST_CASES = 3650
@@ -70,7 +70,7 @@ class SeriesModel:
         if time in self.ensembles:
             self._catch_up(time)
         else:
-            self.ensembles[time] = Ensemble(self._first_cases(time), self.task)
+            self.ensembles[time] = Ensemble(self._first_cases(time), self.task, self.recipe.sway)
         self.time_in_use = time
         return self.ensembles[time]
 
@@ -99,14 +99,15 @@ class SeriesModel:
             return SeriesModel(self.history, self.target, self.task)
         self.recipe, self.fitted_steps = replace(recipe, scale=scale), self._steps()
         self.ensembles = {self.time_in_use: self.ensembles[self.time_in_use]}
-        self.ensembles[self.time_in_use].settle_again(self._first_cases(self.time_in_use), self.task)
+        self.ensembles[self.time_in_use].settle_again(
+            self._first_cases(self.time_in_use), self.task, self.recipe.sway
+        )
         return self
 
     def _unlike(self, history: Track) -> bool:
         """Whether what was learned no longer applies."""
-        if self.ensembles[self.time_in_use].is_simple:
-            return True
-        if self.ensembles[self.time_in_use].calibration.typical < 1e-6:  # constant until now
+        ensemble = self.ensembles[self.time_in_use]
+        if ensemble.is_simple or ensemble.has_never_erred:
             return True
         below_floor = (history.window(self.target, self.until, history.stop) < self.recipe.floor).any()
         return bool(below_floor and Recipe.of(history, self.target, self.task).floor < 0)

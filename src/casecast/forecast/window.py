@@ -35,7 +35,7 @@ class Window:
             [_held(each.read(up_to_origin(each.column)), cycle) for each in recipe.past], len(values)
         )
 
-        wall = task.grid.wall(positions)
+        wall = self.wall = task.grid.wall(positions)
         self.shift = np.zeros(len(wall), int)  # how many steps the local clock has been put forward
         if not task.grid.on_wall:
             self.shift = (wall - wall[0]) // task.grid.step.seconds - (positions - start)

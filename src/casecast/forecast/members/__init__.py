@@ -4,14 +4,20 @@ from collections.abc import Callable
 from typing import Protocol
 
 from casecast.arrays import Floats
+from casecast.errors import CasecastError
 from casecast.forecast.cases import Cases
+from casecast.forecast.horizon import Horizon
+from casecast.forecast.hourly import HOURLY_MEMBERS, PRETRAINED, RESPONSE
 from casecast.forecast.members.cable import CableMember
 from casecast.forecast.members.kernel import KernelMember
 from casecast.forecast.members.lstm import LstmMember
+from casecast.forecast.members.pretrained import PretrainedMember
+from casecast.forecast.members.response import ResponseMember
 from casecast.forecast.members.ridge import RidgeMember
 from casecast.forecast.members.smoothing import SmoothingMember
 from casecast.forecast.members.trees import TreesMember
 from casecast.forecast.task import Task
+from casecast.forecast.timeline import MOST_DAYS_AHEAD, suits
 
 
 class Member(Protocol):
@@ -28,7 +34,23 @@ MEMBERS: dict[str, Callable[[Task], Member]] = {
     "lssvr": KernelMember,
     "ridge": RidgeMember,
     "trees": TreesMember,
+    PRETRAINED: PretrainedMember,
+    RESPONSE: ResponseMember,
     "lstm": LstmMember,
     "smoothing": SmoothingMember,
 }
-DEFAULT_MEMBERS = ("cable", "lssvr", "ridge", "trees")
+GENERAL_MEMBERS = ("cable", "lssvr", "ridge", "trees")  # these suit any step and horizon
+DEFAULT_MEMBERS = (*GENERAL_MEMBERS, *HOURLY_MEMBERS)
+
+
+def suited(members: list[str], horizon: Horizon, known: list[str]) -> list[str]:
+    """The default leaves out those that cannot serve; naming one of them is an error."""
+    lacks = {} if known else {RESPONSE: "a --known column"}
+    if not suits(horizon):
+        lacks |= dict.fromkeys(
+            HOURLY_MEMBERS, f"steps that make whole hours, and at most {MOST_DAYS_AHEAD} days of them"
+        )
+    for name in members if not set(members) >= set(DEFAULT_MEMBERS) else []:
+        if name in lacks:
+            raise CasecastError(f"The member {name} needs {lacks[name]}; leave it out of --members.")
+    return [name for name in members if name not in lacks]

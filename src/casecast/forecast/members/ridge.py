@@ -18,6 +18,7 @@ _CORE_SHARING, _SHARING = 1 / 60, 1 / 40
 _OUTLIER = 1.5  # errors beyond this many typical ones count only linearly, as in Huber's loss
 _HALF_LIFE = 1000  # in cases
 _FOLDS = 3
+_LEAST_GAIN = 0.05
 _LEAD_PENALTY = 10.0  # on what sets one lead apart, however much the inputs help
 _BOLDNESS = 1.4  # `start` takes this many times `gain` of the way from the core to the whole
 
@@ -43,7 +44,7 @@ class RidgeMember:
         errors = np.abs(y[..., None] - fits)
         self.misses = self.misses * 0.5 ** (len(cases) / 200) + np.nansum(errors, axis=(0, 1))
         if self.misses[0] > 0:
-            self.gain = float(np.clip(1 - (self.misses[1] / self.misses[0]) ** 2, 0.05, 0.95))
+            self.gain = float(np.clip(1 - (self.misses[1] / self.misses[0]) ** 2, _LEAST_GAIN, 0.95))
 
         errors = errors[..., 1] + 1e-9
         latest, kept = present_mean(errors, axis=1)[:, None], 0.5 ** (len(cases) / 45)
@@ -62,6 +63,11 @@ class RidgeMember:
     def start(self, cases: Cases) -> Floats:
         """What the other members correct. It stays near the core where the whole fit adds little."""
         return self._blend(cases, self._share)
+
+    @property
+    def finds_more(self) -> bool:
+        """Whether the other inputs have improved on the core."""
+        return self.gain > _LEAST_GAIN
 
     @property
     def _share(self) -> float:

@@ -1,0 +1,19 @@
+"""The pretrained network's own forecast, as a vote. It learns nothing from the series."""
+
+from casecast.arrays import Floats
+from casecast.forecast.cases import Cases
+from casecast.forecast.task import Task
+
+
+class PretrainedMember:
+    def __init__(self, task: Task) -> None:
+        self.horizon = task.horizon
+
+    def learn(self, cases: Cases, start: Floats) -> None:
+        pass
+
+    def predict(self, cases: Cases, start: Floats) -> Floats:
+        return (
+            self.horizon.at_least(cases.pretrained.shape[1]).to_blocks(cases.pretrained - cases.usual)
+            / cases.shrunk_by
+        )

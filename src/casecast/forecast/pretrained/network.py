@@ -1,0 +1,192 @@
+"""The network's arithmetic. It runs on NumPy to forecast and on torch to train, so `xp` is either.
+
+A routine and the weather's effect are taken out of the past days first. One stage then decides which days to
+trust, and another blends what those days suggest for each hour.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+Array = Any
+DAYS, HOURS = 36, 24
+SLOW_HOURS = 12
+LEVELS = (0.1, 0.3, 0.5, 0.7, 0.9)
+HEADS, DAY_WIDTH, HOUR_WIDTH, DAY_BLOCKS, HOUR_BLOCKS = 8, 32, 32, 1, 2
+
+
+class Weeks(NamedTuple):
+    """Arrays of (case, day, hour). The first day is the one to forecast, and each next one is earlier."""
+
+    values: Array  # 0 where not seen
+    seen: Array
+    rest: Array  # how far it is a day off
+    special: Array  # holidays and the like
+    weather: Array  # one known column, or zeros
+    slow_weather: Array  # its mean over the hours before
+    clock: Array  # (case, 1, hour)
+    newest: Array  # (case, 1, day): 1 for the last day before the origin
+
+
+class Guess(NamedTuple):
+    median: Array  # (case, hour)
+    steps: Array  # (case, hour, step): from each of LEVELS to the next
+    unit: Array  # (case, 1): how far days have strayed from their routine
+
+
+class Network:
+    """`weight(name, rows, columns)` supplies each matrix."""
+
+    def __init__(self, xp: Any, weight: Callable[[str, int, int], Array]) -> None:
+        self.xp, self.weight = xp, weight
+
+    def __call__(self, weeks: Weeks) -> Guess:
+        xp, (values, seen, rest) = self.xp, weeks[:3]
+        fading = 0.5 ** ((xp.ones_like(values[0, :, :1]).cumsum(0).mT - 1) / 10)
+
+        def mean(weights: Array, otherwise: Array) -> Array:
+            return (fading @ (values * weights) + 1e-3 * otherwise) / (fading @ weights + 1e-3)
+
+        cover = self._mean(fading @ seen) + 1e-9
+        level = self._mean(fading @ values) / cover
+        any_day = mean(seen, level)
+        working, resting = (mean(seen * share * share, any_day) for share in (1 - rest, rest))
+        swing, floor = working - resting, xp.amin(working, axis=-1, keepdims=True)
+        usual, height = working - rest * swing, working - floor
+        unusual = (values - usual) * seen
+        # A few days lie close to their own mean, which says little of the next one.
+        doubt = self._mean(height) * (0.01 + 0.15 / (cover + 0.5) ** 2)
+        unit = self._mean(fading @ abs(unusual)) / cover + doubt + 1e-6
+        unusual, swing, height = unusual / unit, swing / unit, height / unit
+        effect, explained = self._weather(weeks, unusual, (usual - floor) / unit, fading, cover)
+        unusual = unusual - effect * seen
+        soft, apart = self._soft(unusual), abs(rest - rest[:, :1])
+
+        shape = [
+            self._soft(height),
+            self._soft(swing),
+            weeks.clock[..., :1] / HOURS,
+            xp.log(cover),
+            explained,
+        ]
+        days = self._days(weeks, soft, apart, effect, xp.concatenate(shape, axis=-1))
+        trust = xp.exp(self._linear("trust", days, HEADS).clip(-12, 12)).mT
+        trust = trust / (DAYS * self._mean(trust))
+        kin = seen * (1.02 - apart) ** 2
+        total = trust @ kin + 1e-4
+        means, scatter = trust @ (kin * unusual) / total, trust @ (kin * abs(soft)) / total
+
+        eve, eve_seen, ahead, flat = (
+            weeks.newest @ unusual,
+            weeks.newest @ seen,
+            usual[:, :1],
+            xp.ones_like(swing),
+        )
+        shifts = (eve - trust[:, :4, :-1] @ unusual[:, 1:]) * eve_seen
+        latest = (weeks.newest @ values[..., -1:] - ahead) * eve_seen[..., -1:]
+        options = [means, shifts[:, :3], shifts[..., -1:] * flat, self._mean(shifts[:, :3]) * flat, eve]
+        options += [eve[..., -1:] * flat, eve[..., -2:-1] * flat, self._mean(eve[..., -6:]) * flat]
+        options += [
+            effect[:, :1],
+            weeks.newest @ effect[..., -1:] * flat,
+            trust[:, :2] @ effect,
+            swing,
+            height,
+        ]
+        options += [
+            latest / unit,
+            *((each - ahead) / unit for each in (level, *(xp.roll(ahead, way, -1) for way in (1, -1)))),
+        ]
+        choices = xp.concatenate(options, axis=1)
+        angle = weeks.clock * (2 * xp.pi / HOURS)
+        facts = [self._soft(choices), scatter, soft[:, 2:4], soft[:, 7:8], total[:, :2], seen[:, 1:2]]
+        facts += [rest[:, :2], weeks.special[:, :2], xp.sin(angle), xp.cos(angle)]
+        gist = xp.concatenate([days[:, :2], trust[:, -2:] @ days], axis=1).reshape(len(days), 1, -1)
+        hours = self._hours(xp.concatenate(facts, axis=1).mT, gist)
+        shares = self._linear("shares", hours, choices.shape[1])
+        change = choices.shape[1] * self._mean(shares * choices.mT)[..., 0] + means[:, 0] + effect[:, 0]
+        steps = 0.5 * unit * xp.exp(self._linear("steps", hours, len(LEVELS) - 1).clip(-8, 6))
+        return Guess(ahead[:, 0] + unit[:, 0] * change, steps, unit[:, 0])
+
+    def _weather(
+        self, weeks: Weeks, unusual: Array, height: Array, fading: Array, cover: Array
+    ) -> tuple[Array, Array]:
+        """Its effect on every day by a regression within the case, and the share that this explains.
+
+        The regression is on changes from day to day, which a drifting level does not mislead.
+        """
+        xp, seen = self.xp, weeks.seen
+
+        def centred(signal: Array) -> Array:
+            return signal - fading @ (signal * seen) / (fading @ seen + 1e-3)
+
+        now = weeks.weather - self._mean(fading @ (weeks.weather * seen)) / cover
+        size = self._mean(fading @ abs(now)) / fading.sum() + 0.05
+        now, busy = now / size, height / (self._mean(fading @ abs(height)) / fading.sum() + 1) - 1
+        plain, bent = centred(now), centred(xp.sqrt(now * now + 1))
+        signals = [plain, centred(weeks.slow_weather) / size, bent, plain * busy, bent * busy, unusual]
+        table = xp.stack(signals, axis=1)
+        kept, *penalties = xp.exp(self.weight("regression", 1, len(signals) + 1))[0]
+        changes = table[:, :, 1:-1] - 0.6 * kept * table[:, :, 2:]
+        weights = seen[:, 1:-1] * seen[:, 2:] * xp.sqrt(fading.mT[:-2]) / (1 + abs(changes[:, -1]))
+        flat = changes.reshape(len(table), len(signals), -1)
+        sums = (flat * weights.reshape(len(table), 1, -1)) @ flat.mT
+        gram, moments, squares = sums[:, :-1, :-1], sums[:, :-1, -1:], sums[:, -1:, -1:] + 1
+        slopes = self._solved(
+            xp.concatenate([gram + xp.diag(15 * xp.stack(penalties[:-1])), moments], axis=-1)
+        )
+        explained = slopes.mT @ moments / squares
+        slopes = slopes * explained / (explained + 0.02 * penalties[-1])
+        effect = slopes.mT @ table[:, :-1].reshape(len(table), len(signals) - 1, -1)
+        return effect.reshape(unusual.shape), 5 * explained
+
+    def _solved(self, system: Array) -> Array:
+        """By elimination, as torch's solver cannot be part of a recorded training step."""
+        identity = self.xp.diag(self.xp.ones_like(system[0, :, 0]))
+        for place in range(len(identity)):
+            row = system[:, place : place + 1] / system[:, place : place + 1, place : place + 1]
+            system = system - (system[..., place : place + 1] - identity[:, place : place + 1]) * row
+        return system[..., -1:]
+
+    def _days(self, weeks: Weeks, soft: Array, apart: Array, effect: Array, shape: Array) -> Array:
+        def eve(of: Array) -> Array:
+            return self.xp.concatenate([of[:, 1:], 0 * of[:, :1]], axis=1)
+
+        eves, seen, rest = eve(soft), self._mean(weeks.seen), self._mean(weeks.rest)
+        facts = [soft, eves, *(self._mean(abs(each)) for each in (soft, eves - eves[:, :1], soft - eves))]
+        facts += [seen, eve(seen), rest, eve(rest), self._mean(apart), self._mean(weeks.special)]
+        facts += [weeks.rest[..., :1], weeks.rest[..., -1:], self._soft(self._mean(effect - effect[:, :1]))]
+        days = self._linear("day", self.xp.concatenate(facts, axis=-1), DAY_WIDTH)
+        days = days + self.weight("age", DAYS, DAY_WIDTH) + self._linear("shape", shape, DAY_WIDTH)
+        for block in range(DAY_BLOCKS):
+            days = self._mixed(f"days{block}", days + self._linear(f"query{block}", days[:, :1], DAY_WIDTH))
+        return self._normal(days)
+
+    def _hours(self, facts: Array, gist: Array) -> Array:
+        hours = self._linear("hour", facts, HOUR_WIDTH)
+        hours = hours + self.weight("lead", HOURS, HOUR_WIDTH) + self._linear("gist", gist, HOUR_WIDTH)
+        for block in range(HOUR_BLOCKS):
+            hours = self._mixed(f"hours{block}", hours)
+        return self._normal(hours)
+
+    def _mixed(self, name: str, state: Array) -> Array:
+        """Each day, or hour, is changed by its own state and by a learned blend of the others'."""
+        (count, width), normal = state.shape[1:], self._normal(state)
+        blended = self.weight(f"{name} blend", count, count) @ normal + normal
+        hidden = self._linear(f"{name} hidden", blended, 2 * width).clip(0)
+        hidden = hidden * self._linear(f"{name} gate", normal, 2 * width)
+        return state + self._linear(f"{name} out", hidden, width)
+
+    def _linear(self, name: str, inputs: Array, width: int) -> Array:
+        matrix = self.weight(name, inputs.shape[-1] + 1, width)
+        outputs = inputs.reshape(-1, inputs.shape[-1]) @ matrix[1:] + matrix[0]
+        return outputs.reshape(*inputs.shape[:-1], width)
+
+    def _mean(self, values: Array) -> Array:
+        """Along the last axis. NumPy's own is several times slower on short rows."""
+        return values @ self.xp.ones_like(values[0, :1].mT) / values.shape[-1]
+
+    def _normal(self, state: Array) -> Array:
+        return state * (self._mean(state * state) + 1e-3) ** -0.5
+
+    def _soft(self, values: Array) -> Array:
+        return values / self.xp.sqrt(1 + abs(values))

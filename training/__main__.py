@@ -1,0 +1,86 @@
+"""Train the pretrained network on simulated series. It needs torch, and uses CUDA if it can."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from casecast.forecast.pretrained.network import LEVELS, Network, Weeks
+from training.lessons import Lessons
+from training.muon import Muon
+
+_RATE = 0.015
+_OUTPUTS = ("shares", "steps", "regression")
+
+
+def train(lessons: Lessons, steps: int, batch: int) -> dict[str, np.ndarray]:
+    torch.manual_seed(0)
+    torch.set_float32_matmul_precision("high")
+    weights: dict[str, torch.Tensor] = {}
+    levels, total = torch.tensor(LEVELS, device=lessons.device), torch.zeros((), device=lessons.device)
+
+    def weight(name: str, rows: int, columns: int) -> torch.Tensor:
+        if name not in weights:
+            weights[name] = _first_weight(name, rows, columns).to(lessons.device).requires_grad_()
+        return weights[name]
+
+    def loss_of(outcome: torch.Tensor, weeks: Weeks) -> torch.Tensor:
+        guess = Network(torch, weight)(weeks)
+        below, above = guess.steps.chunk(2, -1)
+        distances = torch.cat([-below.cumsum(-1).flip(-1), 0 * below[..., :1], above.cumsum(-1)], -1)
+        errors = (outcome.nan_to_num() - guess.median)[..., None] - distances
+        pinball = (errors * (levels - (errors < 0).float())).mean(-1) * ~outcome.isnan()
+        return (pinball / (guess.unit + 0.03) * (weeks.seen.sum((1, 2)) > 8)[:, None]).mean()
+
+    with torch.no_grad():
+        loss_of(*lessons.draw(2))  # makes the weights
+    optimiser = Muon(list(weights.values()), [0.2 if name in _OUTPUTS else 1 for name in weights])
+    fast_loss = torch.compile(loss_of) if lessons.device == "cuda" else loss_of
+
+    def learn() -> None:
+        loss = fast_loss(*lessons.draw(batch))
+        optimiser.step(torch.autograd.grad(loss, optimiser.matrices))
+        total.add_(loss.detach())
+
+    step, tenth = _recorded(learn) if lessons.device == "cuda" else learn, max(steps // 10, 1)
+    total.zero_()
+    for done in range(1, steps + 1):
+        optimiser.rate.fill_(_RATE * min(done / 100, 1 - (done - 1) / steps))
+        step()
+        if done % tenth == 0:
+            print(f"{done * batch:,} cases, loss {total.item() / tenth:.4f}", flush=True)
+            total.zero_()
+    return {name: each.detach().cpu().numpy() for name, each in weights.items()}
+
+
+def _first_weight(name: str, rows: int, columns: int) -> torch.Tensor:
+    """The network starts near its plain routine, with its gates open."""
+    is_quiet = name in _OUTPUTS or name.endswith("out") or name.startswith("query")
+    weight = torch.randn(rows, columns) * (0.05 if is_quiet else 1) / rows**0.5
+    weight[0] += name.endswith("gate")
+    return weight
+
+
+def _recorded(learn: Callable[[], None]) -> Callable[[], None]:
+    """As a CUDA graph: starting each small operation from Python would take longer than doing it."""
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        for _ in range(3):
+            learn()
+    torch.cuda.synchronize()
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        learn()
+    return graph.replay
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
+    parser.add_argument("weights", type=Path, help="the .npz file to write")
+    parser.add_argument("--series", type=int, default=120_000)
+    parser.add_argument("--steps", type=int, default=20_000)
+    parser.add_argument("--batch", type=int, default=4096)
+    options = parser.parse_args()
+    stock = Lessons(options.series, "cuda" if torch.cuda.is_available() else "cpu")
+    np.savez(options.weights, **train(stock, options.steps, options.batch))
