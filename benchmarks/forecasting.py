@@ -5,7 +5,6 @@ import pandas as pd
 
 from benchmarks.common import arguments, cpu_timed, in_new_process, run_steps, series, timed
 from casecast import Forecaster, backtest
-from casecast.forecast.members import DEFAULT_MEMBERS
 from casecast.forecast.result import QUANTILE_COLUMNS
 from casecast.forecast.scores import quantile_loss
 
@@ -94,17 +93,15 @@ def mean_loss(rows):
 def members(options):
     """Loss without each member over that with all; the error of their plain mean; and who was at work."""
     for name in TASKS:
-        rows = walked(*task(options, name))[0].dropna(subset="actual")
-        without = {
-            f"without {left_out}": mean_loss(
-                walked(*task(options, name, members=[each for each in DEFAULT_MEMBERS if each != left_out]))[
-                    0
-                ]
-            )
-            / mean_loss(rows)
-            for left_out in DEFAULT_MEMBERS
-        }
-        errors = rows.assign(mean=rows[list(DEFAULT_MEMBERS)].mean(axis=1))[["mean", "forecast"]]
+        table, model, origins = task(options, name)
+        rows, serving = walked(table, model, origins)[0].dropna(subset="actual"), model.task.members
+        without = {}
+        for left_out in serving:
+            others = [each for each in serving if each != left_out]
+            without[f"without {left_out}"] = mean_loss(
+                walked(*task(options, name, members=others))[0]
+            ) / mean_loss(rows)
+        errors = rows.assign(mean=rows.filter(serving).mean(axis=1))[["mean", "forecast"]]
         errors = (
             errors.sub(rows["actual"], axis=0)
             .abs()
@@ -115,7 +112,7 @@ def members(options):
             **without,
             "plain mean": errors["mean"].mean() / errors["forecast"].mean(),
             "iowha used": (rows["rule"] == "iowha").mean(),
-            **{f"{each} idle": rows[each].isna().mean() for each in ("lssvr", "trees")},
+            **{f"{each} idle": share for each, share in rows.reindex(columns=serving).isna().mean().items()},
         }
 
 

@@ -11,14 +11,17 @@ from casecast.forecast.pretrained.network import LEVELS, Network, Weeks
 from training.lessons import Lessons
 from training.muon import Muon
 
-_RATE = 0.015
+_FIRST_RATE, _LATER_RATE = 0.015, 0.0015
 _OUTPUTS = ("shares", "steps", "regression")
 
 
-def train(lessons: Lessons, steps: int, batch: int) -> dict[str, np.ndarray]:
+def train(lessons: Lessons, steps: int, batch: int, start: Path | None) -> dict[str, np.ndarray]:
     torch.manual_seed(0)
     torch.set_float32_matmul_precision("high")
-    weights: dict[str, torch.Tensor] = {}
+    given, rate = (np.load(start), _LATER_RATE) if start else ({}, _FIRST_RATE)
+    weights = {
+        name: torch.tensor(each, device=lessons.device, requires_grad=True) for name, each in given.items()
+    }
     levels, total = torch.tensor(LEVELS, device=lessons.device), torch.zeros((), device=lessons.device)
 
     def weight(name: str, rows: int, columns: int) -> torch.Tensor:
@@ -47,7 +50,7 @@ def train(lessons: Lessons, steps: int, batch: int) -> dict[str, np.ndarray]:
     step, tenth = _recorded(learn) if lessons.device == "cuda" else learn, max(steps // 10, 1)
     total.zero_()
     for done in range(1, steps + 1):
-        optimiser.rate.fill_(_RATE * min(done / 100, 1 - (done - 1) / steps))
+        optimiser.rate.fill_(rate * min(done / 100, 1 - (done - 1) / steps))
         step()
         if done % tenth == 0:
             print(f"{done * batch:,} cases, loss {total.item() / tenth:.4f}", flush=True)
@@ -78,9 +81,10 @@ def _recorded(learn: Callable[[], None]) -> Callable[[], None]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
     parser.add_argument("weights", type=Path, help="the .npz file to write")
+    parser.add_argument("--start", type=Path, help="weights to go on from")
     parser.add_argument("--series", type=int, default=120_000)
     parser.add_argument("--steps", type=int, default=20_000)
     parser.add_argument("--batch", type=int, default=4096)
     options = parser.parse_args()
     stock = Lessons(options.series, "cuda" if torch.cuda.is_available() else "cpu")
-    np.savez(options.weights, **train(stock, options.steps, options.batch))
+    np.savez(options.weights, **train(stock, options.steps, options.batch, options.start))

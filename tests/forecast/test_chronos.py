@@ -55,14 +55,14 @@ def test_it_is_weighed_by_how_it_does_and_is_saved(folder, tmp_path):
     pd.testing.assert_frame_equal(again.frame[QUANTILES], result.frame[QUANTILES])
 
 
-def test_it_carries_a_short_history_and_reads_nothing_after_the_origin(folder):
+def test_it_joins_a_short_history_and_reads_nothing_after_the_origin(folder):
     frame = meter(15).drop(columns="truth")
     frame.loc[14 * 24 :, "load"] = np.nan
     altered = frame.assign(temp=frame["temp"].mask(frame["load"].isna(), 99))
     first, second = (
         Forecaster("load", chronos_model=folder).fit(each).predict(each) for each in (frame, altered)
     )
-    assert first.weights["chronos"].item() > 0.5
+    assert 0.3 < first.weights["chronos"].item() < first.weights["pretrained"].item()
     assert not first.is_partial
     pd.testing.assert_frame_equal(first.frame, second.frame)
 

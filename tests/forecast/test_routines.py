@@ -47,6 +47,15 @@ def test_a_holiday_is_kept_or_worked_as_it_was_last_year(closed):
     assert error_of(office(435, "2022-08-01", [*others, *closed]), country="US") < 2
 
 
+@pytest.mark.parametrize("closed_on", [(0,), (6,), (1, 2), (4, 5)])
+def test_a_series_may_have_a_weekend_of_its_own(closed_on):
+    for days in range(35, 42):  # ends on each weekday in turn
+        frame = meter(days)
+        is_open = ~frame["time"].dt.day_of_week.isin(closed_on)
+        truth = 20 + 40 * is_open * np.exp(-(((frame["time"].dt.hour - 13) / 4) ** 2))
+        assert error_of(frame.assign(load=frame["load"] - frame["truth"] + truth, truth=truth)) < 0.7
+
+
 def test_a_closure_at_the_years_end_does_not_linger():
     assert error_of(office(95, "2023-10-02", pd.date_range("2023-12-23", "2024-01-01"))) < 2
 

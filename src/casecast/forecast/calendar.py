@@ -42,8 +42,9 @@ class Calendar:
         named = events if isinstance(events, Mapping) else {"event": events}
         return cls(country, {str(name): _days(dates) for name, dates in named.items()})
 
-    def weekends(self, days: Ints) -> Bools:
-        return np.isin(np.arange(7), _weekend(self.country) if self.country else (5, 6))[weekdays(days)]
+    @property
+    def weekend(self) -> list[int]:
+        return sorted(_weekend(self.country)) if self.country else [5, 6]
 
     def holidays(self, days: Ints) -> Bools:
         """Those of the country, or of most of its regions."""

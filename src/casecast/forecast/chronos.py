@@ -17,6 +17,7 @@ from scipy.special import ndtri
 from casecast.arrays import Floats, Ints, present_mean
 from casecast.errors import CasecastError, require_extra
 from casecast.forecast.horizon import Horizon
+from casecast.forecast.hourly import PRETRAINED
 from casecast.forecast.ledger import Ledger
 from casecast.forecast.recipe import Recipe
 from casecast.forecast.task import Task
@@ -28,7 +29,8 @@ _CONTEXT, _MOST_STEPS, _MOST_COLUMNS = 2048, 1024, 8
 _FIRST_TRIALS, _KEPT_TRIALS = 14, 48
 _FIRST_APART, _LATER_APART = 4, 15  # in cycles, so as to visit every weekday
 _SHARPNESS = 4
-_BESIDE_SIMPLE = 0.85  # its weight where the history is too short for the other members
+_ODDS_OVER_SIMPLE = 5.7  # of its weight, where the history is too short for the other members
+_ODDS_BESIDE_PRETRAINED = 0.6  # that member already knows much of what it knows
 _LOADING = Lock()
 
 
@@ -56,7 +58,9 @@ class ChronosMember:
         self.last_trial: int | None = None
         self.narrowing = 1.0  # its bands must not widen those of a better forecast
         self.errors: Floats = np.empty((0, 2))  # for each trial: the ensemble's mean error, and its own
-        self.weight = 1.0 if task.members == [CHRONOS] else _BESIDE_SIMPLE
+        self.odds = _ODDS_BESIDE_PRETRAINED if PRETRAINED in task.members else 1.0
+        first_odds = self.odds if PRETRAINED in task.members else _ODDS_OVER_SIMPLE
+        self.weight = 1.0 if task.members == [CHRONOS] else first_odds / (1 + first_odds)
 
     def try_on(self, ledger: Ledger, history: Track, recipe: Recipe, task: Task) -> None:
         """Take a weight from cases that the other members forecast before learning them."""
@@ -70,7 +74,7 @@ class ChronosMember:
             self.errors = np.vstack([self.errors, errors])[-_KEPT_TRIALS:]
         # So few trials cannot show how the two errors go together, only how large they are.
         ours, its = self.errors.mean(axis=0) + 1e-9
-        self.weight = float(1 / (1 + (its / ours) ** _SHARPNESS))
+        self.weight = float(self.odds / (self.odds + (its / ours) ** _SHARPNESS))
         self.narrowing = float(min(ours / its, 1))
 
     def opinion(self, track: Track, recipe: Recipe, task: Task, origin: int, horizon: Horizon) -> Opinion:

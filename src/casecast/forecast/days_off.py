@@ -1,10 +1,12 @@
-"""Which special days a series treats like a weekend."""
+"""Which days are a series' weekend, and which special days it treats like one."""
 
 from collections import defaultdict
+from itertools import combinations
 
 import numpy as np
 
-from casecast.arrays import Bools, Floats, present_mean, ratio, trailing_mean
+from casecast.arrays import Bools, Floats, Ints, present_mean, ratio, trailing_mean
+from casecast.forecast.calendar import weekdays
 from casecast.forecast.task import Task
 from casecast.tables.readings import Track
 from casecast.tables.spans import DAY
@@ -13,7 +15,28 @@ _PARTS_OF_A_DAY = 12
 _PRIOR_VARIANCE = 0.1  # of an occasion's rest, around what the calendar expects
 
 
-def flags_of_days_off(track: Track, standard: Floats, task: Task) -> list[str]:
+def own_weekend(track: Track, standard: Floats, task: Task) -> list[int]:
+    """The calendar's, unless other weekdays stand apart far more clearly, as a museum's Mondays do."""
+    usual = task.calendar.weekend
+    if task.horizon.step.mean_seconds > DAY:
+        return []
+    days, courses = _daily_courses(track, standard, task)
+    whole = np.isfinite(courses.sum(axis=1))
+    if whole.sum() < 21:
+        return usual
+    on_weekday, x = (
+        weekdays(days[whole]) == np.arange(7)[:, None],
+        courses[whole] - courses[whole].mean(axis=0),
+    )
+    choices = [usual, *(list(each) for count in (1, 2, 3) for each in combinations(range(7), count))]
+    chosen = np.array([[day in choice for day in range(7)] for choice in choices]) * 1.0
+    totals, counts = chosen @ (on_weekday @ x), chosen @ on_weekday.sum(axis=1)
+    explained = ratio((totals * totals).sum(axis=1), counts * (1 - counts / len(x)) * (x * x).sum(), 0)
+    is_clear = explained.max() > 1.5 * explained[0] + 0.05 + 5 / len(x)
+    return choices[explained.argmax()] if is_clear else usual
+
+
+def flags_of_days_off(track: Track, standard: Floats, task: Task, weekend_days: list[int]) -> list[str]:
     """Of the events, and the known columns of 0 and 1."""
     if task.horizon.step.mean_seconds > DAY:
         return []
@@ -26,7 +49,7 @@ def flags_of_days_off(track: Track, standard: Floats, task: Task) -> list[str]:
     if not flags:
         return []
     level = standard - trailing_mean(standard, 14 * task.horizon.cycle)
-    weekend = task.calendar.weekends(days)
+    weekend = np.isin(weekdays(days), weekend_days)
     chosen = []
     for name, flag in flags.items():
         working, resting, flagged = (
@@ -38,17 +61,17 @@ def flags_of_days_off(track: Track, standard: Floats, task: Task) -> list[str]:
     return chosen
 
 
-def rest_on_occasions(track: Track, standard: Floats, task: Task) -> dict[str, float]:
+def rest_on_occasions(
+    track: Track, standard: Floats, task: Task, weekend_days: list[int]
+) -> dict[str, float]:
     """From 0 to 1. A regression tells weekends by their course; what it says of an occasion is its rest.
 
     Empty for a series whose weekends cannot be told.
     """
     if task.horizon.step.mean_seconds > DAY:
         return {}
-    wall = task.grid.wall(np.arange(track.start, track.stop))
-    days = np.arange(wall[0] // DAY, wall[-1] // DAY + 1)
-    courses = _courses(wall - days[0] * DAY, standard, min(task.horizon.cycle, _PARTS_OF_A_DAY))
-    occasions, weekend = task.calendar.occasions(days[0], days[-1]), task.calendar.weekends(days)
+    days, courses = _daily_courses(track, standard, task)
+    occasions, weekend = task.calendar.occasions(days[0], days[-1]), np.isin(weekdays(days), weekend_days)
     whole = np.isfinite(courses.sum(axis=1))
     ordinary = whole & ~np.isin(days, list(occasions))
     if min((ordinary & weekend).sum(), (ordinary & ~weekend).sum()) < 8:
@@ -72,10 +95,13 @@ def rest_on_occasions(track: Track, standard: Floats, task: Task) -> dict[str, f
     }
 
 
-def _courses(seconds: np.ndarray, values: Floats, parts: int) -> Floats:
-    """(day, part): the mean, less the level of the last weeks."""
+def _daily_courses(track: Track, values: Floats, task: Task) -> tuple[Ints, Floats]:
+    """The days, and by (day, part) the mean less the level of the last weeks."""
+    wall, parts = task.grid.wall(np.arange(track.start, track.stop)), min(task.horizon.cycle, _PARTS_OF_A_DAY)
+    days = np.arange(wall[0] // DAY, wall[-1] // DAY + 1)
+    seconds = wall - days[0] * DAY
     cells, present = (seconds * parts // DAY).clip(0), ~np.isnan(values)
     size = (seconds[-1] // DAY + 1) * parts
     totals, counts = (np.bincount(cells[present], each, size)[:size] for each in (values[present], None))
     means = ratio(totals, counts).reshape(-1, parts)
-    return means - trailing_mean(present_mean(means, axis=1), 21)[:, None]
+    return days, means - trailing_mean(present_mean(means, axis=1), 21)[:, None]

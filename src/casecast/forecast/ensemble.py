@@ -25,12 +25,9 @@ NAIVE, PERSISTENCE, ROUTINE = "seasonal naive", "persistence", "routine"
 _FIRST_CASES, _RANKING_CASES = 12, 30
 _LESSON_SHARE, _LONGEST_LESSON = 1 / 30, 45  # of the cases learned, and in cases
 _TRIAL_CASES, _LEAST_GAIN, _LEAST_SWAY = 60, 0.002, 0.25
-_MAY_IDLE = (
-    "lssvr",
-    "trees",
-    "lstm",
-    RESPONSE,
-)  # the others are cheap, or needed as a start or for precedents
+# The others are cheap, or needed as a start or for precedents. The LSTM was asked for, so it gets its trial.
+_DEAR = ("lssvr", "trees", RESPONSE)
+_MAY_IDLE = (*_DEAR, "lstm")
 
 
 def cases_needed(horizon: Horizon) -> int:
@@ -84,6 +81,11 @@ class Ensemble:
     @property
     def members(self) -> dict[str, Member]:
         return self.panel.members
+
+    @property
+    def is_plain(self) -> bool:
+        """Of a series that no known column sways, the pretrained network leaves little to learn."""
+        return bool(self.reserves) and PRETRAINED in self.members and self.sway < _LEAST_SWAY
 
     @property
     def has_never_erred(self) -> bool:
@@ -162,9 +164,7 @@ class Ensemble:
             self._rest_idle_members()
         ready = self.unlearned.origins + self.horizon.reach <= origin
         if ready.any():
-            # Of a series that only follows its routine, the pretrained network leaves little to learn.
-            is_plain = self.reserves and PRETRAINED in self.members and self.sway < _LEAST_SWAY
-            self.panel.learn(self.unlearned[ready], _MAY_IDLE if is_plain else ())
+            self.panel.learn(self.unlearned[ready], _DEAR if self.is_plain else ())
             self.unlearned = self.unlearned[~ready]
         self._seat_voters()
         self._weigh_voters()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from casecast.arrays import Floats, ratio
-from casecast.forecast.days_off import flags_of_days_off, rest_on_occasions
+from casecast.forecast.days_off import flags_of_days_off, own_weekend, rest_on_occasions
 from casecast.forecast.horizon import Horizon
 from casecast.forecast.task import Task
 from casecast.tables.health import spike_limits, without_spikes
@@ -71,6 +71,7 @@ class Recipe:
     weather: int | None  # the place of the known input that the target follows most closely
     sway: float  # the closest such correlation, of changes from one cycle to the next
     past: list[Input]
+    weekend: list[int]  # weekdays, from Monday as 0
     days_off: list[str]  # known flags and events on which the series behaves as at a weekend
     rest: dict[str, float]  # how far each occasion of the calendar has been a day off
     is_weekly: bool  # whether the kind of day shapes the routine, as it does not for weather
@@ -88,7 +89,8 @@ class Recipe:
         logarithmic = positive and _errors_grow_with_level(values, horizon.cycle)
         scale = Scale.of(present, logarithmic)
         standard = scale.apply(values)
-        rest = rest_on_occasions(track, standard, task)
+        weekend = own_weekend(track, standard, task)
+        rest = rest_on_occasions(track, standard, task, weekend)
         others = [name for name in [*task.targets, *task.past] if name != target]
         others.sort(key=lambda name: -_relation(track.columns[name], values, name in task.labels))
         known = [
@@ -109,7 +111,8 @@ class Recipe:
             ),
             sway=max(sways, default=0),
             past=[each for name in others for each in _inputs(name, track, task)][:_MOST_PAST_COLUMNS],
-            days_off=flags_of_days_off(track, standard, task),
+            weekend=weekend,
+            days_off=flags_of_days_off(track, standard, task, weekend),
             rest=rest,
             is_weekly=bool(rest) or _is_weekly(standard, horizon),
             has_seen_a_year=len(present) * horizon.step.mean_seconds >= 330 * DAY,

@@ -13,7 +13,7 @@ from casecast.forecast.recipe import Recipe
 from casecast.forecast.task import Task, origins_at
 from casecast.tables.readings import Track
 
-_GROWTH_BEFORE_SETTLING = 1
+_GROWTH_BEFORE_SETTLING = 0.5
 _CYCLES_BEFORE_SETTLING = 400
 _UPHEAVALS_BEFORE_REFIT = 10
 _MOST_CASES = 3650
@@ -59,9 +59,9 @@ class SeriesModel:
         if self.ensembles[self.time_in_use].upheavals >= _UPHEAVALS_BEFORE_REFIT:
             return SeriesModel(history, self.target, self.task)
         self._try_chronos()
-        room = min(
-            _GROWTH_BEFORE_SETTLING * self.fitted_steps, _CYCLES_BEFORE_SETTLING * self.task.horizon.cycle
-        )
+        # A series that only follows its routine has few settings to outgrow.
+        growth = _GROWTH_BEFORE_SETTLING * (2 if self.ensembles[self.time_in_use].is_plain else 1)
+        room = min(growth * self.fitted_steps, _CYCLES_BEFORE_SETTLING * self.task.horizon.cycle)
         return self._settled_again() if self._steps() - self.fitted_steps > room else self
 
     def ensemble_for(self, origin: int) -> Ensemble:

@@ -46,7 +46,7 @@ class Window:
 
         by_day = task.horizon.step.mean_seconds <= DAY
         self.weekday = weekdays(self.days) * by_day
-        self.weekend = task.calendar.weekends(self.days) & by_day
+        self.weekend = np.isin(np.arange(7), recipe.weekend)[self.weekday]
         rest = task.calendar.rest(np.append(self.days, self.days[-1] + 1), recipe.rest)
         self.occasion = ~np.isnan(rest[:-1]) & by_day
         self.rest = np.where(self.occasion, rest[:-1], 0).astype(np.float32)

@@ -12,9 +12,9 @@ from casecast.forecast.features import CORE_INPUTS
 from casecast.forecast.horizon import neighbour_weights
 from casecast.forecast.task import Task
 
-_CORE_PENALTY, _PENALTY = 15.0, 20.0
+_CORE_PENALTY, _PENALTY = 30.0, 20.0
 # Each lead also learns from those within about this share of the horizon.
-_CORE_SHARING, _SHARING = 1 / 60, 1 / 40
+_CORE_SHARING, _SHARING = 1 / 20, 1 / 40
 _OUTLIER = 1.5  # errors beyond this many typical ones count only linearly, as in Huber's loss
 _HALF_LIFE = 1000  # in cases
 _FOLDS = 3

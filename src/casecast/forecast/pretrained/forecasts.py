@@ -24,15 +24,8 @@ def pretrained_forecasts(
     wanted, places = np.unique(np.arange(len(origins))[:, None] * 1000 + days, return_inverse=True)
     cases, waited = np.divmod(wanted, 1000)
     weather = 0 * timeline.calendar[:, 0] if timeline.weather is None else timeline.known[:, timeline.weather]
-    columns = np.array(
-        [
-            values,
-            *timeline.calendar[:, :2].T * timeline.is_weekly,
-            weather,
-            trailing_mean(weather, SLOW_HOURS),
-        ],
-        np.float32,
-    )
+    rest, special = timeline.calendar[:, :2].T * timeline.is_weekly
+    columns = np.array([values, rest, special, weather, trailing_mean(weather, SLOW_HOURS)], np.float32)
     days_wanted = np.column_stack([origins[cases] + HOURS * waited, hours[cases, -1], waited])
     guesses = np.concatenate(
         [
@@ -47,25 +40,14 @@ def pretrained_forecasts(
 
 def _guess(columns: Floats, start: int, firsts: Ints, lasts: Ints, waited: Ints) -> Floats:
     hours = firsts[:, None, None] + _OFFSETS
-    values, rest, special, *weather = columns.take(hours - start, axis=1, mode="clip")
+    values, rest, special, weather, slow = columns.take(hours - start, axis=1, mode="clip")
     # Past the horizon no weather is given, so the day before stands in.
-    for each in weather:
+    for each in weather, slow:
         each[:, 0] = np.where(hours[:, 0] > lasts[:, None], each[:, 1], each[:, 0])
     seen = ~np.isnan(values) & (np.arange(DAYS) > waited[:, None])[..., None]
     newest = (np.arange(DAYS) == waited[:, None, None] + 1).astype(np.float32)
-    clock = (hours[:, :1] % HOURS).astype(np.float32)
-    guess = _network()(
-        Weeks(
-            np.where(seen, values, 0),
-            seen.astype(np.float32),
-            rest,
-            special,
-            weather[0],
-            weather[1],
-            clock,
-            newest,
-        )
-    )
+    values, clock = np.where(seen, values, 0), (hours[:, :1] % HOURS).astype(np.float32)
+    guess = _network()(Weeks(values, seen.astype(np.float32), rest, special, weather, slow, clock, newest))
     return np.stack([guess.median, guess.steps.sum(axis=-1)])
 
 
