@@ -65,6 +65,10 @@ class Cases:
             parts["timeline"] = self.timeline.around(parts["origin_hours"], parts["hours"])
         return Cases(**vars(self) | parts)
 
+    def departure_of(self, forecast: Floats, horizon: Horizon) -> Floats:
+        """A forecast by lead, as members give theirs."""
+        return horizon.at_least(forecast.shape[1]).to_blocks(forecast - self.usual) / self.shrunk_by
+
     @staticmethod
     def joined(parts: Sequence["Cases"]) -> "Cases":
         if len(parts) == 1:

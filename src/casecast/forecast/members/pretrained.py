@@ -13,7 +13,4 @@ class PretrainedMember:
         pass
 
     def predict(self, cases: Cases, start: Floats) -> Floats:
-        return (
-            self.horizon.at_least(cases.pretrained.shape[1]).to_blocks(cases.pretrained - cases.usual)
-            / cases.shrunk_by
-        )
+        return cases.departure_of(cases.pretrained, self.horizon)

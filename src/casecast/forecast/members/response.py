@@ -19,7 +19,7 @@ _HALF_LIVES = (0.7, 2.5, 9, 40)
 _GROUPS, _GROUP = 32, 8
 _FIRST_STEPS, _STEPS_A_CASE = 600, 4
 _FIRST_RATE, _LATER_RATE = 0.03, 0.015
-_RECENCY = 1.2
+_RECENCY = 1.2  # above 1, recent hours are drawn more often
 
 
 class ResponseMember:
@@ -35,6 +35,7 @@ class ResponseMember:
         self.learned = timeline.between(stop - _KEPT, stop)
         rows = np.flatnonzero(~np.isnan(self.learned.target))
         if self.networks is None:
+            # The columns themselves are in standard units, and count double.
             changes = _weather(self.learned.known)[rows, 2 * timeline.known.shape[1] :]
             self.scale = np.append(
                 np.full(2 * timeline.known.shape[1], 2), 1.3 / (changes.std(axis=0) + 0.05)
@@ -62,7 +63,7 @@ class ResponseMember:
         response = self.networks.predict(self._conditions(timeline))
         left, _ = pretrained_forecasts(timeline, timeline.target - response, cases.origin_hours, cases.hours)
         forecast = response[cases.hours - timeline.start] + left + cases.within_hour
-        return self.horizon.at_least(forecast.shape[1]).to_blocks(forecast - cases.usual) / cases.shrunk_by
+        return cases.departure_of(forecast, self.horizon)
 
     def _conditions(self, timeline: Timeline) -> Floats:
         assert self.learned is not None

@@ -33,6 +33,20 @@ class Guess(NamedTuple):
     unit: Array  # (case, 1): how far days have strayed from their routine
 
 
+class _Routine(NamedTuple):
+    """A fading mean of working days and one of days off. The last three are in `unit`s."""
+
+    fading: Array  # (1, day)
+    cover: Array  # the days seen, as faded
+    level: Array
+    floor: Array
+    usual: Array  # (case, day, hour)
+    unit: Array
+    unusual: Array
+    swing: Array  # from a day off to a working day
+    height: Array  # of a working day above its floor
+
+
 class Network:
     """`weight(name, rows, columns)` supplies each matrix."""
 
@@ -40,6 +54,32 @@ class Network:
         self.xp, self.weight = xp, weight
 
     def __call__(self, weeks: Weeks) -> Guess:
+        xp, routine = self.xp, self._routine(weeks)
+        effect, explained = self._weather(weeks, routine)
+        unusual, apart = routine.unusual - effect * weeks.seen, abs(weeks.rest - weeks.rest[:, :1])
+        soft = self._soft(unusual)
+
+        shape = [self._soft(routine.height), self._soft(routine.swing), weeks.clock[..., :1] / HOURS]
+        shape += [xp.log(routine.cover), explained]
+        days = self._days(weeks, soft, apart, effect, xp.concatenate(shape, axis=-1))
+        trust = xp.exp(self._linear("trust", days, HEADS).clip(-12, 12)).mT  # (case, head, day)
+        trust = trust / (DAYS * self._mean(trust))
+        kin = weeks.seen * (1.02 - apart) ** 2
+        total = trust @ kin + 1e-4
+        means, scatter = trust @ (kin * unusual) / total, trust @ (kin * abs(soft)) / total
+
+        options = xp.concatenate([means, *self._options(weeks, routine, unusual, effect, trust)], axis=1)
+        angle = weeks.clock * (2 * xp.pi / HOURS)
+        facts = [self._soft(options), scatter, soft[:, 2:4], soft[:, 7:8], total[:, :2], weeks.seen[:, 1:2]]
+        facts += [weeks.rest[:, :2], weeks.special[:, :2], xp.sin(angle), xp.cos(angle)]
+        gist = xp.concatenate([days[:, :2], trust[:, -2:] @ days], axis=1).reshape(len(days), 1, -1)
+        hours = self._hours(xp.concatenate(facts, axis=1).mT, gist)
+        shares = self._linear("shares", hours, options.shape[1])
+        change = options.shape[1] * self._mean(shares * options.mT)[..., 0] + means[:, 0] + effect[:, 0]
+        steps = 0.5 * routine.unit * xp.exp(self._linear("steps", hours, len(LEVELS) - 1).clip(-8, 6))
+        return Guess(routine.usual[:, 0] + routine.unit[:, 0] * change, steps, routine.unit[:, 0])
+
+    def _routine(self, weeks: Weeks) -> _Routine:
         xp, (values, seen, rest) = self.xp, weeks[:3]
         fading = 0.5 ** ((xp.ones_like(values[0, :, :1]).cumsum(0).mT - 1) / 10)
 
@@ -56,70 +96,40 @@ class Network:
         # A few days lie close to their own mean, which says little of the next one.
         doubt = self._mean(height) * (0.01 + 0.15 / (cover + 0.5) ** 2)
         unit = self._mean(fading @ abs(unusual)) / cover + doubt + 1e-6
-        unusual, swing, height = unusual / unit, swing / unit, height / unit
-        effect, explained = self._weather(weeks, unusual, (usual - floor) / unit, fading, cover)
-        unusual = unusual - effect * seen
-        soft, apart = self._soft(unusual), abs(rest - rest[:, :1])
+        return _Routine(fading, cover, level, floor, usual, unit, unusual / unit, swing / unit, height / unit)
 
-        shape = [
-            self._soft(height),
-            self._soft(swing),
-            weeks.clock[..., :1] / HOURS,
-            xp.log(cover),
-            explained,
-        ]
-        days = self._days(weeks, soft, apart, effect, xp.concatenate(shape, axis=-1))
-        trust = xp.exp(self._linear("trust", days, HEADS).clip(-12, 12)).mT
-        trust = trust / (DAYS * self._mean(trust))
-        kin = seen * (1.02 - apart) ** 2
-        total = trust @ kin + 1e-4
-        means, scatter = trust @ (kin * unusual) / total, trust @ (kin * abs(soft)) / total
-
-        eve, eve_seen, ahead, flat = (
+    def _options(
+        self, weeks: Weeks, routine: _Routine, unusual: Array, effect: Array, trust: Array
+    ) -> list[Array]:
+        """How the day may leave its routine. As a blend of them, a forecast can extrapolate."""
+        eve, eve_seen, flat = (
             weeks.newest @ unusual,
-            weeks.newest @ seen,
-            usual[:, :1],
-            xp.ones_like(swing),
+            weeks.newest @ weeks.seen,
+            self.xp.ones_like(routine.swing),
         )
+        # How far the last day lay above the eves of the days that each head trusts.
         shifts = (eve - trust[:, :4, :-1] @ unusual[:, 1:]) * eve_seen
-        latest = (weeks.newest @ values[..., -1:] - ahead) * eve_seen[..., -1:]
-        options = [means, shifts[:, :3], shifts[..., -1:] * flat, self._mean(shifts[:, :3]) * flat, eve]
-        options += [eve[..., -1:] * flat, eve[..., -2:-1] * flat, self._mean(eve[..., -6:]) * flat]
-        options += [
-            effect[:, :1],
-            weeks.newest @ effect[..., -1:] * flat,
-            trust[:, :2] @ effect,
-            swing,
-            height,
-        ]
-        options += [
-            latest / unit,
-            *((each - ahead) / unit for each in (level, *(xp.roll(ahead, way, -1) for way in (1, -1)))),
-        ]
-        choices = xp.concatenate(options, axis=1)
-        angle = weeks.clock * (2 * xp.pi / HOURS)
-        facts = [self._soft(choices), scatter, soft[:, 2:4], soft[:, 7:8], total[:, :2], seen[:, 1:2]]
-        facts += [rest[:, :2], weeks.special[:, :2], xp.sin(angle), xp.cos(angle)]
-        gist = xp.concatenate([days[:, :2], trust[:, -2:] @ days], axis=1).reshape(len(days), 1, -1)
-        hours = self._hours(xp.concatenate(facts, axis=1).mT, gist)
-        shares = self._linear("shares", hours, choices.shape[1])
-        change = choices.shape[1] * self._mean(shares * choices.mT)[..., 0] + means[:, 0] + effect[:, 0]
-        steps = 0.5 * unit * xp.exp(self._linear("steps", hours, len(LEVELS) - 1).clip(-8, 6))
-        return Guess(ahead[:, 0] + unit[:, 0] * change, steps, unit[:, 0])
+        lasting = [shifts[:, :3], shifts[..., -1:] * flat, self._mean(shifts[:, :3]) * flat]
+        lasting += [eve, eve[..., -1:] * flat, eve[..., -2:-1] * flat, self._mean(eve[..., -6:]) * flat]
+        weather = [effect[:, :1], weeks.newest @ effect[..., -1:] * flat, trust[:, :2] @ effect]
+        ahead = routine.usual[:, :1]
+        latest = (weeks.newest @ weeks.values[..., -1:] - ahead) * eve_seen[..., -1:]
+        shifted = [self.xp.roll(ahead, way, -1) - ahead for way in (1, -1)]
+        reshaped = [each / routine.unit for each in (latest, routine.level - ahead, *shifted)]
+        return [*lasting, *weather, routine.swing, routine.height, *reshaped]
 
-    def _weather(
-        self, weeks: Weeks, unusual: Array, height: Array, fading: Array, cover: Array
-    ) -> tuple[Array, Array]:
+    def _weather(self, weeks: Weeks, routine: _Routine) -> tuple[Array, Array]:
         """Its effect on every day by a regression within the case, and the share that this explains.
 
         The regression is on changes from day to day, which a drifting level does not mislead.
         """
-        xp, seen = self.xp, weeks.seen
+        xp, seen, fading, unusual = self.xp, weeks.seen, routine.fading, routine.unusual
+        height = (routine.usual - routine.floor) / routine.unit
 
         def centred(signal: Array) -> Array:
             return signal - fading @ (signal * seen) / (fading @ seen + 1e-3)
 
-        now = weeks.weather - self._mean(fading @ (weeks.weather * seen)) / cover
+        now = weeks.weather - self._mean(fading @ (weeks.weather * seen)) / routine.cover
         size = self._mean(fading @ abs(now)) / fading.sum() + 0.05
         now, busy = now / size, height / (self._mean(fading @ abs(height)) / fading.sum() + 1) - 1
         plain, bent = centred(now), centred(xp.sqrt(now * now + 1))
