@@ -1,10 +1,13 @@
 """Backtests of seven forecasting tasks, and what update and long histories cost."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 
 from benchmarks.common import arguments, cpu_timed, in_new_process, run_steps, series, timed
 from casecast import Forecaster, backtest
+from casecast.forecast import ensemble
 from casecast.forecast.result import QUANTILE_COLUMNS
 from casecast.forecast.scores import quantile_loss
 
@@ -95,12 +98,14 @@ def members(options):
     for name in TASKS:
         table, model, origins = task(options, name)
         rows, serving = walked(table, model, origins)[0].dropna(subset="actual"), model.task.members
-        without = {}
-        for left_out in serving:
-            others = [each for each in serving if each != left_out]
-            without[f"without {left_out}"] = mean_loss(
-                walked(*task(options, name, members=others))[0]
-            ) / mean_loss(rows)
+        with patch.multiple(ensemble, _DEAR=(), _MAY_IDLE=()):  # so that only the one member is missing
+            awake, *fewer = (
+                mean_loss(
+                    walked(*task(options, name, members=[each for each in serving if each != left_out]))[0]
+                )
+                for left_out in [None, *serving]
+            )
+        without = {f"without {each}": loss / awake for each, loss in zip(serving, fewer, strict=True)}
         errors = rows.assign(mean=rows.filter(serving).mean(axis=1))[["mean", "forecast"]]
         errors = (
             errors.sub(rows["actual"], axis=0)
@@ -110,6 +115,7 @@ def members(options):
         yield {
             "task": name,
             **without,
+            "with resting": mean_loss(rows) / awake,
             "plain mean": errors["mean"].mean() / errors["forecast"].mean(),
             "iowha used": (rows["rule"] == "iowha").mean(),
             **{f"{each} idle": share for each, share in rows.reindex(columns=serving).isna().mean().items()},
