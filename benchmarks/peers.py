@@ -104,7 +104,9 @@ def one_forecast(options):
         "mlforecast": lambda: peer.predict(24, X_df=known, level=WIDTHS),
         "Chronos-2": lambda: pipeline.predict_quantiles([item], prediction_length=24),
     }
-    yield {name: 1000 * timed(work, repeats=10)[1] for name, work in ways.items()}
+    # They take turns, so that a slow spell of the machine cannot fall on one alone.
+    rounds = [{name: timed(work, repeats=3)[1] for name, work in ways.items()} for _ in range(6)]
+    yield {name: 1000 * min(each[name] for each in rounds) for name in ways}
 
 
 if __name__ == "__main__":

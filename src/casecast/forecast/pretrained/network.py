@@ -52,6 +52,7 @@ class Network:
 
     def __init__(self, xp: Any, weight: Callable[[str, int, int], Array]) -> None:
         self.xp, self.weight = xp, weight
+        self._averages: dict[int, Array] = {}
 
     def __call__(self, weeks: Weeks) -> Guess:
         xp, routine = self.xp, self._routine(weeks)
@@ -193,7 +194,9 @@ class Network:
 
     def _mean(self, values: Array) -> Array:
         """Along the last axis. NumPy's own is several times slower on short rows."""
-        return values @ self.xp.ones_like(values[0, :1].mT) / values.shape[-1]
+        if (size := values.shape[-1]) not in self._averages:
+            self._averages[size] = self.xp.ones_like(values[0, :1].mT) / size
+        return values @ self._averages[size]
 
     def _normal(self, state: Array) -> Array:
         return state * (self._mean(state * state) + 1e-3) ** -0.5
