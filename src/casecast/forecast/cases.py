@@ -95,8 +95,8 @@ def build_cases(
 
 def _build(track: Track, recipe: Recipe, task: Task, origins: Ints, until: int, horizon: Horizon) -> Cases:
     start = int(origins[0]) - max(depth(horizon) + 3, LEAD_IN_DAYS) * horizon.cycle
-    # The networks read whole days of the calendar.
-    window = Window(track, recipe, task, start, int(origins[-1]) + horizon.reach, until, tail=horizon.cycle)
+    stop = int(origins[-1]) + horizon.reach + horizon.cycle  # the networks read whole days of the calendar
+    window = Window(track, recipe, task, start, stop, until)
     routine = Routine(window, origins - start, horizon, recipe.is_weekly)
     hourly = Hourly(window, routine, recipe, horizon, task.members)
     features = Features(window, routine, recipe, horizon, hourly.forecast)

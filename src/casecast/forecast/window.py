@@ -13,16 +13,9 @@ from casecast.tables.spans import DAY
 
 
 class Window:
-    """Arrays over the positions from `start` to `stop`. Only known columns have values from `origin` on.
+    """Arrays over the positions from `start` to `stop`. Only known columns have values from `origin` on."""
 
-    The calendar runs on for a `tail` of further steps, in which known columns keep their last value.
-    """
-
-    def __init__(
-        self, track: Track, recipe: Recipe, task: Task, start: int, stop: int, origin: int, tail: int = 0
-    ) -> None:
-        known_until, stop = stop, stop + tail
-
+    def __init__(self, track: Track, recipe: Recipe, task: Task, start: int, stop: int, origin: int) -> None:
         def up_to_origin(column: str) -> Floats:
             values = track.window(column, start, stop)
             values[origin - start :] = np.nan
@@ -34,10 +27,10 @@ class Window:
         # Whole years back from the horizon's end, so always before the origin.
         back = recipe.naive_cycles * cycle * -(-task.horizon.reach // (recipe.naive_cycles * cycle))
         self.year_ago = recipe.scale.apply(track.window(recipe.target, start - back, stop - back))
-        known = [
-            _bridged(each.read(track.window(each.column, start, known_until)), cycle) for each in recipe.known
-        ]
-        self.known = _stack(known, known_until - start).take(np.arange(len(values)), axis=0, mode="clip")
+        self.known = _stack(
+            [_bridged(each.read(track.window(each.column, start, stop)), cycle) for each in recipe.known],
+            len(values),
+        )
         self.past = _stack(
             [_held(each.read(up_to_origin(each.column)), cycle) for each in recipe.past], len(values)
         )
