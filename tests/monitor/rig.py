@@ -87,12 +87,19 @@ class Monitor(_Process):
         ready = "Receiving from" if self.subscribes else "Serving"
         wait_for(lambda: ready in self.log.read_text() or self.process.poll() is not None)
 
+    def __exit__(self, *error):
+        super().__exit__(*error)
+        print(self.log.read_text())  # pytest shows it if the test fails
+
     def query(self, text):
         with closing(sqlite3.connect(f"file:{self.folder / 'monitor.db'}?mode=ro", uri=True)) as db:
             return db.execute(text).fetchall()
 
     def count(self):
         return self.query("SELECT count(*) FROM readings")[0][0]
+
+    def has_caught_up(self):
+        return "Caught up" in self.log.read_text().split("Receiving")[-1]
 
     def is_healthy(self):
         return httpx.get(f"{self.url}/health").is_success

@@ -53,13 +53,12 @@ def test_every_reading_is_stored_once_through_a_kill_and_a_restart_of_the_broker
         broker.stop()
         broker.start()
         monitor.start()
-        wait_for(lambda: monitor.count() >= 6500)
+        wait_for(lambda: monitor.count() >= 6500 and monitor.has_caught_up())
         broker.stop()  # now under a running monitor, which must subscribe again
         broker.start()
         publish(broker, timed(range(4000, 4100)))
-        wait_for(
-            lambda: monitor.count() >= 6600 and "Caught up" in monitor.log.read_text().split("Receiving")[-1]
-        )
+        wait_for(lambda: monitor.count() >= 6600 and monitor.log.read_text().count("Receiving") == 2)
+        wait_for(monitor.has_caught_up)
         publish(broker, [{"pm25": 1}])
         wait_for(lambda: monitor.count() >= 6601)
 

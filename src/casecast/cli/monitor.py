@@ -56,6 +56,7 @@ def monitor(
     from casecast.cli.inputs import pairs
     from casecast.monitor import service
     from casecast.monitor.config import read_config
+    from casecast.monitor.log import start_logging
 
     if (replay and history) or not (settings or replay) or (not replay and (limit or report or serve)):
         raise CasecastError(
@@ -64,7 +65,7 @@ def monitor(
         )
     check_outputs([report], [settings, replay])
     config, names = read_config(settings) if settings else None, dict(pairs(quantity, "--quantity"))
-    service.start_logging(sys.stdout if replay else None)
+    start_logging(sys.stdout if replay else None)
     if replay:
         readings = _read(replay, reading, config)
         with tempfile.TemporaryDirectory() as folder:

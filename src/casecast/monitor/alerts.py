@@ -1,15 +1,14 @@
 """Warnings and faults. Each is told once when its episode opens and once when it ends, across restarts."""
 
 import json
-import logging
 from datetime import datetime
 from typing import NamedTuple
 
+from casecast.monitor.log import log
 from casecast.monitor.store import Store
 from casecast.tables.zones import zone_of
 
 WARNING, FAULT = "warning", "fault"
-log = logging.getLogger("casecast.monitor")
 _OPEN = "station = ? AND quantity = ? AND kind = ? AND rule = ? AND closed IS NULL"
 
 

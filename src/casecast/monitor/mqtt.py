@@ -11,9 +11,10 @@ from paho.mqtt.client import Client, MQTTMessage, topic_matches_sub
 from paho.mqtt.enums import CallbackAPIVersion
 
 from casecast.errors import CasecastError
-from casecast.monitor.alerts import Alerts, log
+from casecast.monitor.alerts import Alerts
 from casecast.monitor.config import Mqtt, Source, secret
 from casecast.monitor.inbox import Inbox, Message
+from casecast.monitor.log import log
 from casecast.monitor.store import Store
 
 BATCH = 500

@@ -3,8 +3,8 @@
 import httpx
 
 from casecast.errors import CasecastError
-from casecast.monitor.alerts import log
 from casecast.monitor.config import Config, secret
+from casecast.monitor.log import log
 from casecast.monitor.store import Store
 
 _LONGEST_WAIT, _MOST_REFUSALS = 900, 10

@@ -6,11 +6,11 @@ import sqlite3
 import threading
 import time
 
-from casecast.monitor.alerts import log
 from casecast.monitor.checks import Checks
 from casecast.monitor.config import Config
 from casecast.monitor.forecasting import Forecasts, Series
 from casecast.monitor.histories import read_dropped
+from casecast.monitor.log import log
 from casecast.monitor.store import Store
 from casecast.monitor.webhook import deliver, webhook_url
 from casecast.tables.spans import HOUR
