@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from casecast.arrays import Floats, Ints, faded, present_mean
-from casecast.forecast.cases import Cases
+from casecast.forecast.cases import DOUBTS_IN_BAND, Cases
 from casecast.forecast.horizon import Horizon, neighbour_weights
 from casecast.forecast.ledger import Ledger
 
@@ -21,7 +21,7 @@ _PENALTY = 40.0  # on the spread's slopes, in cases
 _RECENT_CASES = 90
 _TAILS = 4  # Student's degrees of freedom, where no errors show the tails
 # A situation has amounts, then signed distances, then plain signs.
-_AMOUNTS, _DISTANCES = slice(6), slice(6, 8)
+_DOUBT, _AMOUNTS, _DISTANCES = 0, slice(6), slice(6, 8)
 # The slopes are shrunk toward these, by which the spread grows nearly in step with all amounts and errors.
 _EXPECTED_SLOPES = np.array([0.3, 0.1, 0.1, 0.15, 0, 0, 0, 0, 0.15, 0, 0, 0, 0, 0.1, 0.1, 0, 0])
 
@@ -118,12 +118,13 @@ class NetworkBands:
     """The pretrained network's own, which say more than a few errors. Those give only the paths' courses."""
 
     def __init__(self, ledger: Ledger, horizon: Horizon) -> None:
-        quantiles = [1.5 * stdtrit(_TAILS, each) / stdtrit(_TAILS, 0.9) for each in (LEVELS, PATH_LEVELS)]
-        errors = ledger.errors / horizon.to_leads(ledger.situation[..., 0])
+        unit = DOUBTS_IN_BAND / (2 * stdtrit(_TAILS, 0.9))
+        quantiles = [unit * stdtrit(_TAILS, each) for each in (LEVELS, PATH_LEVELS)]
+        errors = ledger.errors / horizon.to_leads(ledger.situation[..., _DOUBT])
         self.standard = Standard(quantiles[0], quantiles[1], _courses(errors))
 
     def spread(self, origins: Ints, situation: Floats, ledger: Ledger) -> Floats:
-        return situation[..., 0]
+        return situation[..., _DOUBT]
 
 
 def _recent_sizes(relative: Floats, known: Ints) -> Floats:

@@ -5,7 +5,6 @@ This one builder serves fitting, updating, predicting and backtesting.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -13,14 +12,16 @@ import numpy as np
 from casecast.arrays import Floats, Ints
 from casecast.forecast.features import Features
 from casecast.forecast.horizon import Horizon
-from casecast.forecast.hourly import Hourly
+from casecast.forecast.hourly import HOURLY_MEMBERS, PRETRAINED, Hourly
+from casecast.forecast.pretrained.forecasts import pretrained_forecasts
 from casecast.forecast.recipe import Recipe
 from casecast.forecast.routine import Routine, depth
 from casecast.forecast.task import Task
-from casecast.forecast.timeline import LEAD_IN_DAYS, Timeline
+from casecast.forecast.timeline import LEAD_IN_DAYS
 from casecast.forecast.window import Window
 from casecast.tables.readings import Track
 
+DOUBTS_IN_BAND = 3  # the pretrained network's 80% band over its doubt, which then compares with a mean error
 _BATCH_CELLS = 100_000  # cases × times × earlier days in one batch, which then stays in the cache
 
 
@@ -46,12 +47,9 @@ class Cases:
     scatter: Floats  # and the days most like this one from each other
     off: Floats
     special: Floats  # holidays and events
-    doubt: Floats  # a third of the pretrained network's 80% band, or else the scatter
-    pretrained: Floats  # its forecast
-    timeline: Timeline | None
-    origin_hours: Ints  # on the timeline
-    hours: Ints
-    within_hour: Floats  # how far each lead usually lies above the mean of its hour
+    doubt: Floats  # the pretrained network's, or else the scatter
+    pretrained: Floats | None  # its forecast
+    hourly: Hourly | None
     plain_inputs: int
     attribute_names: list[str]
     plain_attributes: int
@@ -60,9 +58,8 @@ class Cases:
         return len(self.origins)
 
     def __getitem__(self, chosen: Any) -> "Cases":
-        parts = {name: values[chosen] for name, values in self._arrays().items()}
-        if self.timeline is not None:
-            parts["timeline"] = self.timeline.around(parts["origin_hours"], parts["hours"])
+        parts: dict[str, Any] = {name: values[chosen] for name, values in self._arrays().items()}
+        parts["hourly"] = self.hourly and self.hourly[chosen]
         return Cases(**vars(self) | parts)
 
     def departure_of(self, forecast: Floats, horizon: Horizon) -> Floats:
@@ -76,9 +73,8 @@ class Cases:
         arrays = parts[0]._arrays()
         for name in arrays:
             arrays[name] = np.concatenate([getattr(part, name) for part in parts])
-        if timelines := [part.timeline for part in parts if part.timeline and len(part)]:
-            arrays["timeline"] = reduce(Timeline.followed_by, timelines)
-        return replace(parts[0], **arrays)
+        hourly = [part.hourly for part in parts if part.hourly]
+        return replace(parts[0], **arrays, hourly=Hourly.joined(hourly) if hourly else None)
 
     def _arrays(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
@@ -94,12 +90,18 @@ def build_cases(
 
 
 def _build(track: Track, recipe: Recipe, task: Task, origins: Ints, until: int, horizon: Horizon) -> Cases:
-    start = int(origins[0]) - max(depth(horizon) + 3, LEAD_IN_DAYS) * horizon.cycle
-    stop = int(origins[-1]) + horizon.reach + horizon.cycle  # the networks read whole days of the calendar
+    by_hour = not set(task.members).isdisjoint(HOURLY_MEMBERS)
+    start = int(origins[0]) - max(depth(horizon) + 3, LEAD_IN_DAYS * by_hour) * horizon.cycle
+    # The pretrained network reads whole days of the calendar.
+    stop = int(origins[-1]) + horizon.reach + horizon.cycle * by_hour
     window = Window(track, recipe, task, start, stop, until)
     routine = Routine(window, origins - start, horizon, recipe.is_weekly)
-    hourly = Hourly(window, routine, recipe, horizon, task.members)
-    features = Features(window, routine, recipe, horizon, hourly.forecast)
+    hourly, pretrained, band = None, None, None
+    if by_hour:
+        hourly = Hourly.of(window, routine, recipe, horizon)
+        if PRETRAINED in task.members:
+            pretrained, band = pretrained_forecasts(hourly, hourly.timeline.target)
+    features = Features(window, routine, recipe, horizon, pretrained)
     outcome = window.target[routine.places[:, horizon.cycle :]].astype(np.float32)
     attributes = features.attributes + features.departures
     return Cases(
@@ -121,12 +123,9 @@ def _build(track: Track, recipe: Recipe, task: Task, origins: Ints, until: int, 
         scatter=horizon.to_blocks(features.scatter),
         off=horizon.to_blocks(features.off.astype(np.float32)),
         special=horizon.to_blocks(features.special.astype(np.float32)),
-        doubt=horizon.to_blocks(hourly.width / 3 if hourly.width.size else features.scatter),
-        pretrained=hourly.forecast,
-        timeline=hourly.timeline,
-        origin_hours=hourly.origin_hours,
-        hours=hourly.hours,
-        within_hour=hourly.within_hour,
+        doubt=horizon.to_blocks(features.scatter if band is None else band / DOUBTS_IN_BAND),
+        pretrained=pretrained,
+        hourly=hourly,
         plain_inputs=len(features.plain),
         plain_attributes=len(features.attributes),
         attribute_names=[name for name, _ in attributes],

@@ -4,21 +4,19 @@ A forecast takes it about a second, so it cannot join the other members' walk th
 on a few recent cases instead, and its quantiles are averaged with the ensemble's by how it did there.
 """
 
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from threading import Lock
 from typing import Any
 
 import numpy as np
-from scipy.interpolate import make_interp_spline
-from scipy.special import ndtri
 
-from casecast.arrays import Floats, Ints, present_mean
+from casecast.arrays import Floats, present_mean
 from casecast.errors import CasecastError, require_extra
 from casecast.forecast.horizon import Horizon
 from casecast.forecast.hourly import PRETRAINED
 from casecast.forecast.ledger import Ledger
+from casecast.forecast.opinion import Opinion
 from casecast.forecast.recipe import Recipe
 from casecast.forecast.task import Task
 from casecast.forecast.window import Window
@@ -32,21 +30,6 @@ _SHARPNESS = 4
 _ODDS_OVER_SIMPLE = 5.7  # of its weight, where the history is too short for the other members
 _ODDS_BESIDE_PRETRAINED = 0.6  # that member already knows much of what it knows
 _LOADING = Lock()
-
-
-@dataclass(frozen=True)
-class Opinion:
-    """Its quantiles in standard units, and their weight."""
-
-    levels: Floats
-    quantiles: Floats  # (level, lead)
-    weight: float
-
-    def at(self, levels: Floats) -> Floats:
-        return np.asarray(make_interp_spline(ndtri(self.levels), self.quantiles, k=1)(ndtri(levels)))
-
-    def blended(self, quantiles: Floats, levels: Floats, leads: Ints) -> Floats:
-        return (1 - self.weight) * quantiles + self.weight * self.at(levels)[..., leads]
 
 
 class ChronosMember:
@@ -69,7 +52,7 @@ class ChronosMember:
             rows = rows[: int(ledger.origins[-1] >= self.last_trial + _LATER_APART * task.horizon.cycle)]
         for row in rows[::-1]:
             self.last_trial = int(ledger.origins[row])
-            median = self.opinion(history, recipe, task, self.last_trial, task.horizon).at(np.array(0.5))
+            median = self.opinion(history, recipe, task, self.last_trial, task.horizon).median
             errors = present_mean(np.abs([ledger.issued[row], median] - ledger.outcome[row]), axis=1)
             self.errors = np.vstack([self.errors, errors])[-_KEPT_TRIALS:]
         # So few trials cannot show how the two errors go together, only how large they are.

@@ -15,7 +15,7 @@ from casecast.forecast.calibration import Calibration, NetworkBands, situation
 from casecast.forecast.cases import Cases
 from casecast.forecast.combination import Combiner, recent_accuracy
 from casecast.forecast.horizon import Horizon
-from casecast.forecast.hourly import PRETRAINED, RESPONSE
+from casecast.forecast.hourly import DYNAMICS, PRETRAINED, RESPONSE
 from casecast.forecast.ledger import KEPT_CASES, Ledger
 from casecast.forecast.members import GENERAL_MEMBERS, MEMBERS, Member
 from casecast.forecast.panel import Panel
@@ -25,6 +25,7 @@ NAIVE, PERSISTENCE, ROUTINE = "seasonal naive", "persistence", "routine"
 _FIRST_CASES, _RANKING_CASES = 12, 30
 _LESSON_SHARE, _LONGEST_LESSON = 1 / 30, 45  # of the cases learned, and in cases
 _TRIAL_CASES, _LEAST_GAIN, _LEAST_SWAY = 60, 0.002, 0.25
+_ERRATIC_CASES, _ERRATIC_UPSET = 150, 0.55
 # The others are cheap, or needed as a start or for precedents. The LSTM was asked for, so it gets its trial.
 _DEAR = ("lssvr", "trees", RESPONSE)
 _MAY_IDLE = (*_DEAR, "lstm")
@@ -62,7 +63,7 @@ class Ensemble:
         horizon = self.horizon = task.horizon
         self.sway = sway
         self.is_simple = len(cases) < cases_needed(horizon)
-        self.panel = Panel(cases, task, [] if self.is_simple else _learners(task))
+        self.panel = Panel(cases, task, [] if self.is_simple else _learners(task, cases, sway))
         if self.members:
             self.reserves = [NAIVE, PERSISTENCE] if set(self.members) >= set(GENERAL_MEMBERS) else []
         else:
@@ -103,7 +104,7 @@ class Ensemble:
     def settle_again(self, cases: Cases, task: Task, sway: float) -> None:
         """Choose the settings afresh on all cases, and recall idle members. The ledger carries over."""
         self._finish_waiting()
-        self.panel, self.unlearned = Panel(cases, task, _learners(task)), cases
+        self.panel, self.unlearned = Panel(cases, task, _learners(task, cases, sway)), cases
         self.sway, self.upheavals, self.tried = sway, 0, 0
         self._end_lesson()
 
@@ -229,8 +230,13 @@ class Ensemble:
         self.unweighed, self.tried = self.unweighed + len(cases), self.tried + len(cases)
 
 
-def _learners(task: Task) -> list[str]:
-    return [name for name in task.members if name in MEMBERS]
+def _learners(task: Task, cases: Cases, sway: float) -> list[str]:
+    """Beside the full set, the dynamics start only where neither routine nor known columns say much."""
+    is_erratic = (
+        len(cases) >= _ERRATIC_CASES and sway < _LEAST_SWAY and np.median(cases.upset) > _ERRATIC_UPSET
+    )
+    left_out = DYNAMICS if set(task.members) >= set(GENERAL_MEMBERS) and not is_erratic else None
+    return [name for name in task.members if name in MEMBERS and name != left_out]
 
 
 def _simple_forecasts(cases: Cases) -> dict[str, Floats]:
@@ -238,7 +244,7 @@ def _simple_forecasts(cases: Cases) -> dict[str, Floats]:
         NAIVE: cases.naive,
         PERSISTENCE: np.broadcast_to(cases.latest, cases.naive.shape),
         ROUTINE: cases.usual,
-    } | ({PRETRAINED: cases.pretrained} if cases.pretrained.size else {})
+    } | ({} if cases.pretrained is None else {PRETRAINED: cases.pretrained})
 
 
 def _best_simple(cases: Cases) -> str:

@@ -24,7 +24,7 @@ class Features:
     """
 
     def __init__(
-        self, window: Window, routine: Routine, recipe: Recipe, horizon: Horizon, pretrained: Floats
+        self, window: Window, routine: Routine, recipe: Recipe, horizon: Horizon, pretrained: Floats | None
     ) -> None:
         self._window, self._routine, self._horizon = window, routine, horizon
         self._before, self._ahead = np.s_[:, : horizon.cycle], np.s_[:, horizon.cycle :]
@@ -58,7 +58,7 @@ class Features:
                 stacked[place] = self._horizon.to_blocks(values.astype(np.float32)) if by_block else values
         return np.ascontiguousarray(stacked.transpose(1, 2, 0))
 
-    def _add_routines(self, pretrained: Floats) -> None:
+    def _add_routines(self, pretrained: Floats | None) -> None:
         routine, recent, before, ahead = self._routine, self._recent, self._before, self._ahead
         analogues = Analogues(routine, recent, self._horizon)
         working, resting = (
@@ -78,7 +78,7 @@ class Features:
         rivals = [each[ahead] - self.usual for each in (routine.usual, fast, seasonal, slow, any_day)]
         self.plain += [
             *analogues.shifts[:2],
-            pretrained - self.usual if pretrained.size else 0 * self.usual,
+            0 * self.usual if pretrained is None else pretrained - self.usual,
             *self._lasting,
             analogues.same_time_shift,
             self._unusual[:, -1],

@@ -1,23 +1,24 @@
 """From a series' model and its latest rows to an outlook."""
 
 import copy
+from dataclasses import replace
 
 import numpy as np
 
 from casecast.arrays import Floats, Ints
 from casecast.errors import CasecastError
 from casecast.forecast.cases import Cases, build_cases
-from casecast.forecast.chronos import CHRONOS, Opinion
-from casecast.forecast.hourly import PRETRAINED
+from casecast.forecast.chronos import CHRONOS
+from casecast.forecast.hourly import DYNAMICS, PRETRAINED
+from casecast.forecast.members import dynamics
 from casecast.forecast.members.cable import CableMember
+from casecast.forecast.opinion import Opinion
 from casecast.forecast.outlook import MEDIAN, Outlook
 from casecast.forecast.scenarios import Change, as_usual, changed
 from casecast.forecast.series_model import SeriesModel
 from casecast.forecast.task import Task
 from casecast.tables.readings import Track
 from casecast.tables.spans import DAY
-
-_HALF = np.array(0.5)
 
 
 class Issuer:
@@ -42,7 +43,8 @@ class Issuer:
         # When the last readings are missing, each lead is as uncertain as one that much further ahead.
         lately = track.window(recipe.target, self._origin - self._horizon.steps, self._origin)
         silence = int(np.isnan(lately)[::-1].cumprod().sum())
-        spread = np.maximum(spread[leads], spread[np.minimum(leads + silence, len(spread) - 1)])
+        further = np.minimum(leads + silence, len(spread) - 1)
+        spread = np.maximum(spread[leads], spread[further])
         self._bias = spread * calibration.standard.quantiles[MEDIAN]
         self._median = self._median_of(issued.centre, opinion)
 
@@ -51,10 +53,12 @@ class Issuer:
         weights = dict(
             zip(ensemble.voters, ensemble.combiner.shares(issued.accuracy[0, 0]).tolist(), strict=True)
         )
+        opinions = self._dynamic_bands(case, issued.centre[0, leads] + self._bias, further, weights)
         if members:
             weights = dict.fromkeys(self._task.members, 0.0) | weights
         if opinion is not None:
-            members[CHRONOS] = recipe.in_units(opinion.at(_HALF)[leads])
+            members[CHRONOS] = recipe.in_units(opinion.median)
+            opinions.append(opinion)
             weights = {name: (1 - opinion.weight) * weight for name, weight in weights.items()}
             weights[CHRONOS] = opinion.weight
         self._explained = self._task.known if members or PRETRAINED in votes else []
@@ -78,7 +82,7 @@ class Issuer:
             likeness=cable.likeness(ensemble.panel.normaliser(case))
             if isinstance(cable, CableMember)
             else None,
-            chronos=opinion,
+            opinions=opinions,
             explain=self.finish,
             what_if_median=self._median_with(changed(track, changes, self._origin)) if changes else None,
         )
@@ -102,7 +106,18 @@ class Issuer:
     def _opinion(self, track: Track) -> Opinion | None:
         if self._chronos is None:
             return None
-        return self._chronos.opinion(track, self._recipe, self._task, self._origin, self._horizon)
+        opinion = self._chronos.opinion(track, self._recipe, self._task, self._origin, self._horizon)
+        return replace(opinion, quantiles=opinion.quantiles[:, self._leads])
+
+    def _dynamic_bands(
+        self, case: Cases, median: Floats, leads: Ints, weights: dict[str, float]
+    ) -> list[Opinion]:
+        """Their lean and width only, as that member's median has had its vote."""
+        member = self._ensemble.members.get(DYNAMICS)
+        if not isinstance(member, dynamics.DynamicsMember) or case.hourly is None:
+            return []
+        own = Opinion(dynamics.LEVELS, member.quantiles(case.hourly)[0][:, leads], weights[DYNAMICS])
+        return [replace(own, quantiles=own.quantiles - own.median + median)]
 
     def _median_with(self, track: Track) -> Floats:
         return self._median_of(
@@ -111,7 +126,7 @@ class Issuer:
 
     def _median_of(self, centre: Floats, opinion: Opinion | None) -> Floats:
         median: Floats = centre[0, self._leads] + self._bias
-        return median if opinion is None else opinion.blended(median, _HALF, self._leads)
+        return median if opinion is None else median + opinion.weight * (opinion.median - median)
 
 
 def _leads(track: Track, target: str, origin: int, task: Task) -> Ints:

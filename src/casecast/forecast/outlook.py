@@ -8,9 +8,9 @@ import numpy as np
 
 from casecast.arrays import Floats, Ints
 from casecast.forecast.calibration import LEVELS, PATH_LEVELS, Standard
-from casecast.forecast.chronos import Opinion
 from casecast.forecast.ledger import Ledger
 from casecast.forecast.members.cable import Likeness
+from casecast.forecast.opinion import Opinion
 from casecast.forecast.recipe import Recipe
 from casecast.forecast.task import Task
 from casecast.tables.readings import Track
@@ -38,7 +38,7 @@ class Outlook:
     members: dict[str, Floats]  # none for a simple forecast
     naive: Floats
     likeness: Likeness | None
-    chronos: Opinion | None
+    opinions: list[Opinion]
     explain: Callable[[], dict[str, Floats]]
     what_if_median: Floats | None
     never_above: "Outlook | None" = None  # the other end of a range
@@ -82,8 +82,10 @@ class Outlook:
         )
 
     def _at(self, levels: Floats, standard_errors: Floats) -> Floats:
-        values = self.centre + self.spread * standard_errors[:, None]
-        return values if self.chronos is None else self.chronos.blended(values, levels, self.leads)
+        values: Floats = self.centre + self.spread * standard_errors[:, None]
+        for opinion in self.opinions:
+            values = opinion.blended(values, levels)
+        return values
 
     def _in_order(self, standard: Callable[["Outlook"], Floats]) -> Floats:
         """Where a range's ends would cross at some level, they change places."""

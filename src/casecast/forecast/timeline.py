@@ -1,4 +1,4 @@
-"""A stretch of one series as means of local hours, which is how the two networks read it."""
+"""A stretch of one series as means of local hours, which is how the networks read it."""
 
 from dataclasses import dataclass, replace
 
@@ -10,9 +10,8 @@ from casecast.forecast.recipe import Recipe
 from casecast.forecast.window import Window
 
 _HOUR = 3600
-LEAD_IN_DAYS = (
-    44  # before an origin: the weeks that the pretrained network reads, and the weather before them
-)
+YEAR = 8766  # hours
+LEAD_IN_DAYS = 44  # before an origin: the weeks that the networks read, and the weather before them
 MOST_DAYS_AHEAD = 15  # the pretrained network was trained no further
 
 
@@ -26,8 +25,9 @@ class Timeline:
     """Hours are counted from 1970, and begin at the same minute as the origins."""
 
     start: int
-    table: Floats  # (hour, column): the target, three columns of the calendar, the events, the known columns
+    table: Floats  # (hour, column): the target, three of the calendar, the events, the known, the past
     events: int
+    known_count: int
     weather: int | None  # which known column the pretrained network reads
     is_weekly: bool
 
@@ -44,17 +44,23 @@ class Timeline:
             window.occasion | window.holiday,
             window.year_end,
         ]
-        others = np.column_stack([*calendar, *window.events.values(), window.known])
+        others = np.column_stack([*calendar, *window.events.values(), window.known, window.past])
         rows, present = hours - hours.min(), ~np.isnan(target)
         counts = np.bincount(rows)
         table = np.empty((len(counts), 1 + others.shape[1]), np.float32)
         table[:, 0] = ratio(np.bincount(rows, np.nan_to_num(target)), np.bincount(rows, present))
         table[:, 1:] = carried_on(ratio(np.array([np.bincount(rows, each) for each in others.T]), counts)).T
-        return cls(int(hours.min()), table, len(window.events), recipe.weather, recipe.is_weekly), hours
+        sizes = len(window.events), len(recipe.known)
+        return cls(int(hours.min()), table, *sizes, recipe.weather, recipe.is_weekly), hours
 
     @property
     def stop(self) -> int:
         return self.start + len(self.table)
+
+    @property
+    def spans_a_year(self) -> bool:
+        """Until it does, seasons learned from it would be extrapolated."""
+        return len(self.table) > 0.95 * YEAR
 
     @property
     def target(self) -> Floats:
@@ -67,7 +73,11 @@ class Timeline:
 
     @property
     def known(self) -> Floats:
-        return self.table[:, 4 + self.events :]
+        return self.table[:, 4 + self.events :][:, : self.known_count]
+
+    @property
+    def past(self) -> Floats:
+        return self.table[:, 4 + self.events + self.known_count :]
 
     def between(self, start: int, stop: int) -> "Timeline":
         start = max(start, self.start)
@@ -84,3 +94,9 @@ class Timeline:
         between = np.zeros((max(newer.start - self.stop, 0), self.table.shape[1]), np.float32)
         between[:, 0] = np.nan
         return replace(self, table=np.vstack([self.table[: newer.start - self.start], between, newer.table]))
+
+
+def waves(hours: Ints, period: int, count: int) -> Floats:
+    """Sines and cosines of about standard size."""
+    angles = (hours % period * (2 * np.pi / period)).astype(np.float32)[:, None] * np.arange(1, count + 1)
+    return np.asarray(1.4 * np.hstack([np.sin(angles), np.cos(angles)]))

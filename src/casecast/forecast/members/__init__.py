@@ -7,8 +7,9 @@ from casecast.arrays import Floats
 from casecast.errors import CasecastError
 from casecast.forecast.cases import Cases
 from casecast.forecast.horizon import Horizon
-from casecast.forecast.hourly import HOURLY_MEMBERS, PRETRAINED, RESPONSE
+from casecast.forecast.hourly import DYNAMICS, HOURLY_MEMBERS, PRETRAINED, RESPONSE
 from casecast.forecast.members.cable import CableMember
+from casecast.forecast.members.dynamics import DynamicsMember
 from casecast.forecast.members.kernel import KernelMember
 from casecast.forecast.members.lstm import LstmMember
 from casecast.forecast.members.pretrained import PretrainedMember
@@ -36,6 +37,7 @@ MEMBERS: dict[str, Callable[[Task], Member]] = {
     "trees": TreesMember,
     PRETRAINED: PretrainedMember,
     RESPONSE: ResponseMember,
+    DYNAMICS: DynamicsMember,
     "lstm": LstmMember,
     "smoothing": SmoothingMember,
 }

@@ -13,4 +13,5 @@ class PretrainedMember:
         pass
 
     def predict(self, cases: Cases, start: Floats) -> Floats:
+        assert cases.pretrained is not None
         return cases.departure_of(cases.pretrained, self.horizon)

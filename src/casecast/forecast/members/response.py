@@ -10,13 +10,15 @@ from casecast.forecast.calendar import weekdays
 from casecast.forecast.cases import Cases
 from casecast.forecast.pretrained.forecasts import pretrained_forecasts
 from casecast.forecast.task import Task
-from casecast.forecast.timeline import Timeline
+from casecast.forecast.timeline import YEAR, Timeline, waves
 from casecast.models.perceptrons import Perceptrons
 
-_YEAR = 8766  # hours, like the next
-_KEPT, _NEARBY = 5 * _YEAR, 120
+_NEARBY = 120  # hours
 _HALF_LIVES = (0.7, 2.5, 9, 40)
+_NETWORKS, _WIDTHS, _DECAY = 3, (32, 16), 0.05
 _GROUPS, _GROUP = 32, 8
+_SHARED = 0.9  # how much of the error that a group shares is left out
+_SMALL_ERROR = 0.1  # beyond it an error counts only linearly, as in Huber's loss
 _FIRST_STEPS, _STEPS_A_CASE = 600, 4
 _FIRST_RATE, _LATER_RATE = 0.03, 0.015
 _RECENCY = 1.2  # above 1, recent hours are drawn more often
@@ -29,10 +31,8 @@ class ResponseMember:
         self.networks: Perceptrons | None = None
 
     def learn(self, cases: Cases, start: Floats) -> None:
-        assert cases.timeline is not None
-        timeline = cases.timeline if self.learned is None else self.learned.followed_by(cases.timeline)
-        stop = int(cases.hours[-1, -1]) + 1
-        self.learned = timeline.between(stop - _KEPT, stop)
+        assert cases.hourly is not None
+        timeline = self.learned = cases.hourly.learned_after(self.learned)
         rows = np.flatnonzero(~np.isnan(self.learned.target))
         if self.networks is None:
             # The columns themselves are in standard units, and count double.
@@ -43,27 +43,24 @@ class ResponseMember:
         x = self._conditions(self.learned)
         steps, rate = min(max(_STEPS_A_CASE * len(cases), 30), _FIRST_STEPS // 3), _LATER_RATE
         if self.networks is None:
-            self.networks, steps, rate = Perceptrons(x.shape[1], 2, self.seed), _FIRST_STEPS, _FIRST_RATE
-        random = np.random.default_rng([self.seed, self.networks.steps])
+            self.networks = Perceptrons((x.shape[1], *_WIDTHS, 1), _NETWORKS, _DECAY, self.seed, silent=2)
+            steps, rate = _FIRST_STEPS, _FIRST_RATE
+        batches = _groups(rows, steps, np.random.default_rng([self.seed, self.networks.steps]))
+        y, centring = timeline.target.take(batches), (np.eye(_GROUP) - _SHARED / _GROUP).astype(np.float32)
 
-        def draw(shape: tuple[int, ...]) -> Ints:
-            """Groups of nearby hours, so that a drift of the level is not put down to the weather."""
-            ages = (len(rows) + _NEARBY) * random.random((*shape, _GROUPS, 1)) ** _RECENCY
-            ages = np.abs(
-                ages.astype(np.int32)
-                - random.integers(_NEARBY, size=(*shape, _GROUPS, _GROUP), dtype=np.int32)
-            )
-            return np.asarray(rows[::-1].take(ages, mode="wrap"))
+        def slopes(step: int, outputs: Floats) -> Floats:
+            errors = (outputs[..., 0] - y[step]).reshape(-1, _GROUP) @ centring
+            return np.asarray(errors.clip(-_SMALL_ERROR, _SMALL_ERROR).reshape(outputs.shape))
 
-        self.networks.train(x, self.learned.target, steps, rate, draw)
+        self.networks.train(lambda step: x.take(batches[step], axis=0), slopes, steps, rate)
 
     def predict(self, cases: Cases, start: Floats) -> Floats:
-        timeline = cases.timeline
-        assert timeline is not None and self.networks is not None
-        response = self.networks.predict(self._conditions(timeline))
-        left, _ = pretrained_forecasts(timeline, timeline.target - response, cases.origin_hours, cases.hours)
-        forecast = response[cases.hours - timeline.start] + left + cases.within_hour
-        return cases.departure_of(forecast, self.horizon)
+        hourly = cases.hourly
+        assert hourly is not None and self.networks is not None
+        timeline = hourly.timeline
+        response = self.networks.predict(self._conditions(timeline))[:, 0]
+        left, _ = pretrained_forecasts(hourly, timeline.target - response)
+        return cases.departure_of(response[hourly.hours - timeline.start] + left, self.horizon)
 
     def _conditions(self, timeline: Timeline) -> Floats:
         assert self.learned is not None
@@ -72,12 +69,11 @@ class ResponseMember:
         calendar = np.hstack([timeline.calendar, weekday * timeline.is_weekly], dtype=np.float32) * 3
         calendar[:, 0] -= 1
         calendar[:, :3] *= timeline.is_weekly
-        # Before a whole year has been seen, the seasons would be extrapolated.
-        seasons = _waves(hours, _YEAR, 1) * (len(self.learned.table) > 0.95 * _YEAR)
+        seasons = waves(hours, YEAR, 1) * self.learned.spans_a_year
         parts = [
             _weather(timeline.known) * self.scale,
             calendar,
-            _waves(np.arange(24), 24, 3)[hours % 24],
+            waves(np.arange(24), 24, 3)[hours % 24],
             seasons,
         ]
         return np.hstack(parts, dtype=np.float32)
@@ -89,6 +85,9 @@ def _weather(known: Floats) -> Floats:
     return np.hstack([known, means[2], *(known - each for each in means)], dtype=np.float32)
 
 
-def _waves(hours: Ints, period: int, count: int) -> Floats:
-    angles = (hours % period * (2 * np.pi / period)).astype(np.float32)[:, None] * np.arange(1, count + 1)
-    return np.asarray(1.4 * np.hstack([np.sin(angles), np.cos(angles)]))
+def _groups(rows: Ints, steps: int, random: np.random.Generator) -> Ints:
+    """(step, network, row), in groups of nearby hours, so that drift is not put down to the weather."""
+    shape = steps, _NETWORKS, _GROUPS
+    ages = ((len(rows) + _NEARBY) * random.random((*shape, 1)) ** _RECENCY).astype(np.int32)
+    ages = np.abs(ages - random.integers(_NEARBY, size=(*shape, _GROUP), dtype=np.int32))
+    return np.asarray(rows[::-1].take(ages, mode="wrap").reshape(steps, _NETWORKS, -1))

@@ -1,0 +1,31 @@
+"""Quantiles from a member that has its own, to be averaged with the calibrated ones."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from casecast.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """In standard units."""
+
+    levels: Floats
+    quantiles: Floats  # (level, lead)
+    weight: float
+
+    @property
+    def median(self) -> Floats:
+        return np.asarray(self.at(np.array([0.5]))[0])
+
+    def at(self, levels: Floats) -> Floats:
+        """(level, lead). Between its own levels, and beyond them, the distribution is taken as normal."""
+        own, wanted = ndtri(self.levels), ndtri(levels)
+        below = np.searchsorted(own[1:-1], wanted)
+        share = ((wanted - own[below]) / np.diff(own)[below])[:, None]
+        return np.asarray((1 - share) * self.quantiles[below] + share * self.quantiles[below + 1])
+
+    def blended(self, quantiles: Floats, levels: Floats) -> Floats:
+        return (1 - self.weight) * quantiles + self.weight * self.at(levels)
