@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := pytest -q --numprocesses auto --maxprocesses 4 --dist worksteal
 
 .PHONY: demo test test-oldest lint
 
@@ -7,13 +8,13 @@ demo: .venv/.installed
 	$(BIN)/casecast demo
 
 test: .venv/.installed
-	$(BIN)/pytest -q
+	$(BIN)/$(PYTEST)
 
 # The same tests on the lower bounds in pyproject.toml, which include pandas 2.
 test-oldest: .venv/.installed
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-oldest
 	$(BIN)/uv pip install --quiet --python .venv-oldest --resolution lowest-direct --editable ".[test]"
-	.venv-oldest/bin/pytest -q
+	.venv-oldest/bin/$(PYTEST)
 
 lint: .venv/.installed
 	$(BIN)/ruff check .
