@@ -1,5 +1,6 @@
 """Array types, and arithmetic that tolerates missing values without warnings."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,15 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+_BLOCK = 32
 
 
 def present_mean(values: Floats, axis: int | tuple[int, ...] | None = None) -> Floats:
     """The mean of the values that are not NaN, and NaN where there are none."""
     present = ~np.isnan(values)
+    if values.size and present.all():
+        totals = values.sum(axis)
+        return np.asarray(totals / np.float64(values.size // totals.size))
     return ratio(np.where(present, values, 0).sum(axis), present.sum(axis))
 
 
@@ -22,21 +27,43 @@ def ratio(top: Any, bottom: Any, otherwise: float = np.nan) -> Floats:
 
 def trailing_mean(values: Floats, length: int) -> Floats:
     """Over the last `length` rows up to each, skipping NaN."""
-    present = ~np.isnan(values)
-    totals, counts = np.cumsum(np.where(present, values, 0), axis=0), np.cumsum(present, axis=0)
-    totals[length:], counts[length:] = totals[length:] - totals[:-length], counts[length:] - counts[:-length]
-    return ratio(totals, counts)
+
+    def sums(each: Any) -> Floats:
+        totals: Floats = np.cumsum(each, axis=0)
+        totals[length:] = totals[length:] - totals[:-length]
+        return totals
+
+    if (present := ~np.isnan(values)).all():
+        return np.asarray(sums(values).T / np.arange(1, len(values) + 1).clip(max=length)).T
+    return ratio(sums(np.where(present, values, 0)), sums(present))
 
 
 def faded(rows: Floats, half_life: float) -> Floats:
-    """Row i of the result is a fading mean of the first i rows, starting from zero."""
-    from scipy.linalg import lapack
+    """Row i of the result is a fading mean of the first i rows, starting from zero. None may be NaN."""
+    kept, columns = 0.5 ** (1 / half_life), rows.reshape(len(rows), -1).T
+    means = _faded_sums(columns, kept) * (1 - kept)
+    return np.asarray(means.T.reshape(-1, *rows.shape[1:]))
 
-    kept, flat = 0.5 ** (1 / half_life), rows.reshape(len(rows), -1)
-    # The recursion is a system with two diagonals. scipy.signal would do too, but is slow to import.
-    bands = np.repeat([[1.0], [-kept]], len(rows) + 1, axis=1)
-    means = lapack.dtbtrs(bands, np.vstack([np.zeros(flat.shape[1]), (1 - kept) * flat]), uplo="L")[0]
-    return np.asarray(means.reshape(-1, *rows.shape[1:]))
+
+def _faded_sums(series: Floats, kept: float) -> Floats:
+    """Along each row, after one zero. By blocks, as SciPy's filters are slower, and slow to import."""
+    length = series.shape[1] + 1
+    padded = np.zeros((len(series), -(-length // _BLOCK) * _BLOCK))
+    padded[:, 1:length] = series
+    blocks, fading = padded.reshape(-1, _BLOCK), _fading(kept)
+    if length > _BLOCK:
+        ends = (blocks @ fading[:, -1]).reshape(len(series), -1)
+        blocks[:, 0] += kept * _faded_sums(ends[:, :-1], kept**_BLOCK).ravel()
+    return np.asarray((blocks @ fading).reshape(padded.shape)[:, :length])
+
+
+@lru_cache(256)
+def _fading(kept: float) -> Floats:
+    """What is left of each place in a block at each later place. Tiny numbers would be slow to multiply."""
+    places = np.arange(_BLOCK)
+    with np.errstate(under="ignore"):
+        left = np.triu(kept ** np.abs(places - places[:, None]))
+    return np.where(left > 1e-30, left, 0)
 
 
 def last_present(present: Bools) -> Ints:
@@ -57,7 +84,9 @@ def runs(mask: Bools) -> tuple[Ints, Ints]:
 
 def carried_on(rows: Floats) -> Floats:
     """Along each row, NaN takes the value before it, or 0 at the start."""
-    last = np.maximum.accumulate(np.where(np.isnan(rows), 0, np.arange(rows.shape[1])), axis=1)
+    if not (missing := np.isnan(rows)).any():
+        return rows
+    last = np.maximum.accumulate(np.where(missing, 0, np.arange(rows.shape[1])), axis=1)
     return np.nan_to_num(np.take_along_axis(rows, last, axis=1))
 
 

@@ -15,12 +15,20 @@ _PARTS_OF_A_DAY = 12
 _PRIOR_VARIANCE = 0.1  # of an occasion's rest, around what the calendar expects
 
 
-def own_weekend(track: Track, standard: Floats, task: Task) -> list[int]:
-    """The calendar's, unless other weekdays stand apart far more clearly, as a museum's Mondays do."""
-    usual = task.calendar.weekend
+def learn_days_off(
+    track: Track, standard: Floats, task: Task
+) -> tuple[list[int], dict[str, float], list[str]]:
+    """The weekdays of the weekend, each occasion's rest, and the flags that mark days off."""
     if task.horizon.step.mean_seconds > DAY:
-        return []
+        return [], {}, []
     days, courses = _daily_courses(track, standard, task)
+    weekend = _own_weekend(days, courses, task.calendar.weekend)
+    rest = _rest_on_occasions(days, courses, task, weekend)
+    return weekend, rest, _flags_of_days_off(track, standard, task, weekend)
+
+
+def _own_weekend(days: Ints, courses: Floats, usual: list[int]) -> list[int]:
+    """The calendar's, unless other weekdays stand apart far more clearly, as a museum's Mondays do."""
     whole = np.isfinite(courses.sum(axis=1))
     if whole.sum() < 21:
         return usual
@@ -36,10 +44,8 @@ def own_weekend(track: Track, standard: Floats, task: Task) -> list[int]:
     return choices[explained.argmax()] if is_clear else usual
 
 
-def flags_of_days_off(track: Track, standard: Floats, task: Task, weekend_days: list[int]) -> list[str]:
+def _flags_of_days_off(track: Track, standard: Floats, task: Task, weekend_days: list[int]) -> list[str]:
     """Of the events, and the known columns of 0 and 1."""
-    if task.horizon.step.mean_seconds > DAY:
-        return []
     days = task.grid.wall(np.arange(track.start, track.stop)) // DAY
     flags: dict[str, Bools] = {name: np.isin(days, dates) for name, dates in task.calendar.events.items()}
     for name in task.known:
@@ -61,16 +67,11 @@ def flags_of_days_off(track: Track, standard: Floats, task: Task, weekend_days: 
     return chosen
 
 
-def rest_on_occasions(
-    track: Track, standard: Floats, task: Task, weekend_days: list[int]
-) -> dict[str, float]:
+def _rest_on_occasions(days: Ints, courses: Floats, task: Task, weekend_days: list[int]) -> dict[str, float]:
     """From 0 to 1. A regression tells weekends by their course; what it says of an occasion is its rest.
 
     Empty for a series whose weekends cannot be told.
     """
-    if task.horizon.step.mean_seconds > DAY:
-        return {}
-    days, courses = _daily_courses(track, standard, task)
     occasions, weekend = task.calendar.occasions(days[0], days[-1]), np.isin(weekdays(days), weekend_days)
     whole = np.isfinite(courses.sum(axis=1))
     ordinary = whole & ~np.isin(days, list(occasions))

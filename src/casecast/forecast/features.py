@@ -181,9 +181,10 @@ class Features:
         smoothed = np.stack(
             [known, *(trailing_mean(known, length) for length in lengths)], axis=-1, dtype=np.float32
         )
+        by_column = np.ascontiguousarray(smoothed.transpose(1, 0, 2))
         shapes = [
-            smoothed[:, place] if bend is None else np.maximum(smoothed[:, place] - np.float32(bend), 0)
-            for place, each in enumerate(recipe.known)
+            column if bend is None else np.maximum(column - np.float32(bend), 0)
+            for column, each in zip(by_column, recipe.known, strict=True)
             for bend in (None, *each.bends)
         ]
         table = np.hstack(shapes)

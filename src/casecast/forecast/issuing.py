@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from casecast.forecast.cases import Cases, build_cases
 from casecast.forecast.chronos import CHRONOS
 from casecast.forecast.hourly import DYNAMICS, PRETRAINED
 from casecast.forecast.members import dynamics
-from casecast.forecast.members.cable import CableMember
+from casecast.forecast.members.cable import CableMember, Likeness
 from casecast.forecast.opinion import Opinion
 from casecast.forecast.outlook import MEDIAN, Outlook
 from casecast.forecast.scenarios import Change, as_usual, changed
@@ -30,40 +31,36 @@ class Issuer:
         self._chronos = copy.copy(model.chronos)
         self._leads = _leads(track, model.target, origin, model.task)
         self._horizon = model.task.horizon.at_least(self._leads[-1] + 1)
-        self._effects: dict[str, Floats] | None = None
 
     def outlook(self, series: str, changes: list[Change]) -> Outlook:
         ensemble, recipe, leads, track = self._ensemble, self._recipe, self._leads, self._track
         assert ensemble.ledger is not None
-        case, opinion = self._case(track), self._opinion(track)
-        issued, calibration = ensemble.issue(case, self._horizon), ensemble.calibration
-        spread = self._horizon.to_leads(calibration.spread(case.origins, issued.situation, ensemble.ledger))[
-            0
-        ]
-        # When the last readings are missing, each lead is as uncertain as one that much further ahead.
-        lately = track.window(recipe.target, self._origin - self._horizon.steps, self._origin)
-        silence = int(np.isnan(lately)[::-1].cumprod().sum())
-        further = np.minimum(leads + silence, len(spread) - 1)
+        case = self._own_case = self._case(track)
+        issued, calibration, chronos = (
+            ensemble.issue(case, self._horizon),
+            ensemble.calibration,
+            self._opinion(track),
+        )
+        by_block = calibration.spread(case.origins, issued.situation, ensemble.ledger)
+        spread, further = self._horizon.to_leads(by_block[0]), self._leads_since_last_reading()
         spread = np.maximum(spread[leads], spread[further])
         self._bias = spread * calibration.standard.quantiles[MEDIAN]
-        self._median = self._median_of(issued.centre, opinion)
+        self._median = self._median_of(issued.centre, chronos)
 
         votes = dict(zip(ensemble.voters, recipe.in_units(issued.votes[0, leads].T), strict=True))
         members = {name: votes[name] for name in ensemble.members}
-        weights = dict(
-            zip(ensemble.voters, ensemble.combiner.shares(issued.accuracy[0, 0]).tolist(), strict=True)
-        )
-        opinions = self._dynamic_bands(case, issued.centre[0, leads] + self._bias, further, weights)
+        shares = ensemble.combiner.shares(issued.accuracy[0, 0]).tolist()
+        weights = dict(zip(ensemble.voters, shares, strict=True))
+        opinions = self._dynamic_bands(self._median_of(issued.centre, None), further, weights)
         if members:
             weights = dict.fromkeys(self._task.members, 0.0) | weights
-        if opinion is not None:
-            members[CHRONOS] = recipe.in_units(opinion.median)
-            opinions.append(opinion)
-            weights = {name: (1 - opinion.weight) * weight for name, weight in weights.items()}
-            weights[CHRONOS] = opinion.weight
+        if chronos is not None:
+            members[CHRONOS] = recipe.in_units(chronos.median)
+            opinions.append(chronos)
+            weights = {name: (1 - chronos.weight) * weight for name, weight in weights.items()}
+            weights[CHRONOS] = chronos.weight
         self._explained = self._task.known if members or PRETRAINED in votes else []
         ensemble.before_learning(self)
-        cable = ensemble.members.get("cable")
         return Outlook(
             series=series,
             task=self._task,
@@ -74,29 +71,40 @@ class Issuer:
             centre=issued.centre[0, leads],
             spread=spread,
             standard=calibration.standard,
+            opinions=opinions,
             ledger=ensemble.ledger,
             weights=weights,
             rule=ensemble.combiner.rule,
             members=members,
             naive=recipe.in_units(case.naive[0, leads]),
-            likeness=cable.likeness(ensemble.panel.normaliser(case))
-            if isinstance(cable, CableMember)
-            else None,
-            opinions=opinions,
-            explain=self.finish,
+            reasons=self,
             what_if_median=self._median_with(changed(track, changes, self._origin)) if changes else None,
         )
 
-    def finish(self) -> dict[str, Floats]:
-        """Each known column's effect. It costs a forecast a column, so it waits until it is asked for."""
-        if self._effects is None:
-            in_units = self._recipe.in_units
-            self._effects = {
-                column: in_units(self._median)
-                - in_units(self._median_with(as_usual(self._track, column, self._origin, self._task)))
-                for column in self._explained
-            }
-        return self._effects
+    @cached_property
+    def effects(self) -> dict[str, Floats]:
+        in_units = self._recipe.in_units
+        return {
+            column: in_units(self._median)
+            - in_units(self._median_with(as_usual(self._track, column, self._origin, self._task)))
+            for column in self._explained
+        }
+
+    @cached_property
+    def likeness(self) -> Likeness | None:
+        cable = self._ensemble.members.get("cable")
+        if not isinstance(cable, CableMember):
+            return None
+        return cable.likeness(self._ensemble.panel.normaliser(self._own_case))
+
+    def finish(self) -> object:
+        return self.effects, self.likeness
+
+    def _leads_since_last_reading(self) -> Ints:
+        """When the last readings are missing, each lead is as uncertain as one that much further ahead."""
+        lately = self._track.window(self._recipe.target, self._origin - self._horizon.steps, self._origin)
+        silence = int(np.isnan(lately)[::-1].cumprod().sum())
+        return np.minimum(self._leads + silence, self._horizon.steps - 1)
 
     def _case(self, track: Track) -> Cases:
         return build_cases(
@@ -109,14 +117,12 @@ class Issuer:
         opinion = self._chronos.opinion(track, self._recipe, self._task, self._origin, self._horizon)
         return replace(opinion, quantiles=opinion.quantiles[:, self._leads])
 
-    def _dynamic_bands(
-        self, case: Cases, median: Floats, leads: Ints, weights: dict[str, float]
-    ) -> list[Opinion]:
+    def _dynamic_bands(self, median: Floats, leads: Ints, weights: dict[str, float]) -> list[Opinion]:
         """Their lean and width only, as that member's median has had its vote."""
-        member = self._ensemble.members.get(DYNAMICS)
-        if not isinstance(member, dynamics.DynamicsMember) or case.hourly is None:
+        member, hourly = self._ensemble.members.get(DYNAMICS), self._own_case.hourly
+        if not isinstance(member, dynamics.DynamicsMember) or hourly is None:
             return []
-        own = Opinion(dynamics.LEVELS, member.quantiles(case.hourly)[0][:, leads], weights[DYNAMICS])
+        own = Opinion(dynamics.LEVELS, member.quantiles(hourly)[0][:, leads], weights[DYNAMICS])
         return [replace(own, quantiles=own.quantiles - own.median + median)]
 
     def _median_with(self, track: Track) -> Floats:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
@@ -19,6 +20,17 @@ MEDIAN = int(np.searchsorted(LEVELS, 0.5))
 LOW, HIGH = (int(place) for place in np.searchsorted(LEVELS, [0.1, 0.9]))
 
 
+class Reasons(Protocol):
+    """They cost more than the forecast itself, so they are worked out when asked for."""
+
+    @property
+    def effects(self) -> dict[str, Floats]:
+        """Of each known column."""
+
+    @property
+    def likeness(self) -> Likeness | None: ...
+
+
 @dataclass(frozen=True)
 class Outlook:
     """Forecasts are in the target's units, except `centre`, `spread` and `what_if_median`."""
@@ -32,14 +44,13 @@ class Outlook:
     centre: Floats
     spread: Floats
     standard: Standard
+    opinions: list[Opinion]  # averaged in turn with the quantiles that the last three give
     ledger: Ledger
     weights: dict[str, float]
     rule: str
     members: dict[str, Floats]  # none for a simple forecast
     naive: Floats
-    likeness: Likeness | None
-    opinions: list[Opinion]
-    explain: Callable[[], dict[str, Floats]]
+    reasons: Reasons
     what_if_median: Floats | None
     never_above: "Outlook | None" = None  # the other end of a range
     never_below: "Outlook | None" = None
@@ -56,10 +67,6 @@ class Outlook:
         """A column's values at this forecast's leads from any origin."""
         start = origin + self.task.horizon.gap
         return track.window(column, start, start + self.leads[-1] + 1)[self.leads]
-
-    @property
-    def effects(self) -> dict[str, Floats]:
-        return self.explain()
 
     @cached_property
     def quantiles(self) -> Floats:

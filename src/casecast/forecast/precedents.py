@@ -23,7 +23,7 @@ class Precedent:
 
 
 def precedents_of(outlook: Outlook) -> list[Precedent]:
-    if (likeness := outlook.likeness) is None:
+    if (likeness := outlook.reasons.likeness) is None:
         return []
     found = []
     for origin, similarity, distances in zip(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from casecast.arrays import Floats, ratio
-from casecast.forecast.days_off import flags_of_days_off, own_weekend, rest_on_occasions
+from casecast.forecast.days_off import learn_days_off
 from casecast.forecast.horizon import Horizon
 from casecast.forecast.task import Task
 from casecast.tables.health import spike_limits, without_spikes
@@ -89,8 +89,7 @@ class Recipe:
         logarithmic = positive and _errors_grow_with_level(values, horizon.cycle)
         scale = Scale.of(present, logarithmic)
         standard = scale.apply(values)
-        weekend = own_weekend(track, standard, task)
-        rest = rest_on_occasions(track, standard, task, weekend)
+        weekend, rest, days_off = learn_days_off(track, standard, task)
         others = [name for name in [*task.targets, *task.past] if name != target]
         others.sort(key=lambda name: -_relation(track.columns[name], values, name in task.labels))
         known = [
@@ -112,7 +111,7 @@ class Recipe:
             sway=max(sways, default=0),
             past=[each for name in others for each in _inputs(name, track, task)][:_MOST_PAST_COLUMNS],
             weekend=weekend,
-            days_off=flags_of_days_off(track, standard, task, weekend),
+            days_off=days_off,
             rest=rest,
             is_weekly=bool(rest) or _is_weekly(standard, horizon),
             has_seen_a_year=len(present) * horizon.step.mean_seconds >= 330 * DAY,

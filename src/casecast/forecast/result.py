@@ -67,7 +67,7 @@ class Forecast:
     @cached_property
     def effects(self) -> pd.DataFrame:
         """For each known column: the forecast, less what it would be with that column as in recent days."""
-        return self._by_time(lambda outlook: outlook.effects)
+        return self._by_time(lambda outlook: outlook.reasons.effects)
 
     @cached_property
     def weights(self) -> pd.DataFrame:
@@ -182,7 +182,7 @@ class Forecast:
             table[name] = np.concatenate(
                 [part.get(name, np.full(length, np.nan)) for part, length in zip(parts, lengths, strict=True)]
             )
-        return pd.DataFrame(table)
+        return pd.DataFrame(table, copy=False)
 
     def _by_row(self, rows: Callable[[Outlook], list[dict[str, Any]]]) -> pd.DataFrame:
         return pd.DataFrame(

@@ -1,9 +1,8 @@
 """A stretch of one series in standard units, repaired only from what came before."""
 
 import numpy as np
-import pandas as pd
 
-from casecast.arrays import Floats, last_present, next_present, trailing_mean
+from casecast.arrays import Floats, carried_on, last_present, next_present, trailing_mean
 from casecast.forecast.calendar import weekdays
 from casecast.forecast.recipe import Recipe
 from casecast.forecast.task import Task
@@ -73,8 +72,11 @@ def _bridged(values: Floats, cycle: int) -> Floats:
     present = ~np.isnan(values)
     if present.all() or not present.any():
         return np.nan_to_num(values)
+    # Mostly only the end is missing, past the horizon.
+    if (start := int(present.argmin()) - 7 * cycle - 1) > 0:
+        return np.concatenate([values[:start], _bridged(values[start:], cycle)])
     places = np.arange(len(values))
     short = next_present(present) - last_present(present) <= max(cycle // 4, 3) + 1
     by_cycle = np.pad(values, (0, -len(values) % cycle), constant_values=np.nan).reshape(-1, cycle)
-    earlier = pd.DataFrame(trailing_mean(by_cycle, 7)).ffill().fillna(0).to_numpy().ravel()[: len(values)]
+    earlier = carried_on(trailing_mean(by_cycle, 7).T).T.ravel()[: len(values)]
     return np.where(short, np.interp(places, places[present], values[present]), earlier)

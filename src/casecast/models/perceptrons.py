@@ -10,6 +10,8 @@ import numpy as np
 
 from casecast.arrays import Floats
 
+_BATCH = 300  # rows to predict at a time, which then stay in the cache
+
 
 class Perceptrons:
     """`widths` run from the inputs to the outputs. Arrays in training are (network, row, column).
@@ -29,7 +31,8 @@ class Perceptrons:
         layers[0][:, widths[0] - silent :] = 0
 
     def predict(self, x: Floats) -> Floats:
-        return np.asarray(_forward(self._layers(self.weights), x)[0][-1].mean(axis=0))
+        layers, batches = self._layers(self.weights), np.split(x, range(_BATCH, len(x), _BATCH))
+        return np.concatenate([_forward(layers, batch)[0][-1].mean(axis=0) for batch in batches])
 
     def train(
         self,
@@ -76,8 +79,10 @@ def _forward(layers: list[Floats], x: Floats) -> tuple[list[Floats], list[Floats
         state = states[-1] @ matrix
         state += offsets
         if offsets is not layers[-1]:
-            roots.append(np.sqrt(state * state + 1))
-            state += roots[-1]
+            root = state * state
+            root += 1
+            roots.append(np.sqrt(root, out=root))
+            state += root
             state *= 0.5
         states.append(state)
     return states, roots

@@ -92,7 +92,7 @@ def _section(outlook: Outlook, threshold: float | None) -> dict[str, Any]:
         "weights": outlook.weights,
         "rule": outlook.rule,
         "is_simple": not outlook.members,
-        "effects": outlook.effects,
+        "effects": outlook.reasons.effects,
         "effects_chart": _effects(outlook),
         "what_if": None
         if outlook.what_if is None
@@ -150,10 +150,10 @@ def _range(low: Outlook, high: Outlook) -> Figure:
 
 def _effects(outlook: Outlook) -> Figure:
     times = charts.local_times(outlook.task.grid, outlook.positions)
-    colours = SERIES_COLOURS * len(outlook.effects)
+    colours = SERIES_COLOURS * len(outlook.reasons.effects)
     traces = [
         charts.line(name, times, effect, colour)
-        for (name, effect), colour in zip(outlook.effects.items(), colours, strict=False)
+        for (name, effect), colour in zip(outlook.reasons.effects.items(), colours, strict=False)
     ]
     return charts.chart(traces, f"change in {outlook.target}", height=260, rangemode="tozero")
 

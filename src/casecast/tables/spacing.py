@@ -34,11 +34,11 @@ def find_spacing(seconds: Ints, series: Ints) -> Spacing | None:
     if sizes[0] >= 20 * DAY and median >= 27 * DAY and (len(sample) == 1 or (sample % (7 * DAY)).any()):
         return Spacing(Span(months=max(round(np.quantile(sample, 0.25) / MEAN_MONTH), 1)))
     # With many rows missing, the step is not the commonest gap but the one that divides the others.
-    if not (sample % sizes[0]).any() and counts[0] >= 0.2 * len(sample) and sizes[0] in _ROUND_STEPS[5:]:
+    if not (sizes % sizes[0]).any() and counts[0] >= 0.2 * len(sample) and sizes[0] in _ROUND_STEPS[5:]:
         mode = int(sizes[0])
     if (other := _other_step(gaps, mode)) or (
-        (sample % mode == 0).mean() >= 0.9
-        and (sample == mode).mean() >= 0.2
+        counts[sizes % mode == 0].sum() >= 0.9 * len(sample)
+        and counts[sizes == mode].sum() >= 0.2 * len(sample)
         and (mode % 60 == 0 or mode in _ROUND_STEPS)
     ):
         return Spacing(Span(mode), True, other)

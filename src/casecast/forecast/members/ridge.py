@@ -5,6 +5,7 @@ fit, and are held back the more, the less they have helped on cases not yet lear
 """
 
 import numpy as np
+from scipy.linalg import lapack
 
 from casecast.arrays import Floats, present_mean
 from casecast.forecast.cases import Cases
@@ -111,11 +112,16 @@ def _shared_fit(gram: Floats, moments: Floats, penalty: float, pooled_penalty: f
     penalties, pooled_penalties = (
         np.append(1, np.full(inputs - 1, each)) for each in (penalty, pooled_penalty)
     )
-    pooled = np.linalg.solve(gram.sum(axis=0) + np.diag(pooled_penalties), moments.sum(axis=0))
+    pooled = _solve(gram.sum(axis=0) + np.diag(pooled_penalties), moments.sum(axis=0))
     sharing = neighbour_weights(blocks, reach)
     gram = (sharing @ gram.reshape(blocks, -1)).reshape(gram.shape)
     gram[:, np.arange(inputs), np.arange(inputs)] += penalties
-    return np.asarray(np.linalg.solve(gram, (sharing @ moments + penalties * pooled)[..., None])[..., 0])
+    return np.array(list(map(_solve, gram, sharing @ moments + penalties * pooled)))
+
+
+def _solve(gram: Floats, moments: Floats) -> Floats:
+    """By Cholesky, in place. The penalties make every gram positive definite."""
+    return np.asarray(lapack.dposv(gram.T, moments, lower=True, overwrite_a=True)[1])
 
 
 def _design(cases: Cases) -> Floats:

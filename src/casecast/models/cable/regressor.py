@@ -100,7 +100,7 @@ class CableRegressor(MultiOutputMixin, RegressorMixin, CaseBase):
     def explain(self, X: Any) -> list[Explanation]:
         explanations = []
         for points, found in self._batches(X):
-            answers, slopes = self._reuse(points, found, self.reuse, self.shrinkage_)
+            answers, slopes = self._reuse(points, found, self.reuse, self.shrinkage_, with_slopes=True)
             final, revised = self.revision_.revise(points, answers, self.solutions_, found)
             for row, cases in enumerate(found.cases):
                 explanation = Explanation(
@@ -129,7 +129,7 @@ class CableRegressor(MultiOutputMixin, RegressorMixin, CaseBase):
         return chosen
 
     def _reuse(
-        self, points: Floats, found: Retrieved, rule: str, shrinkage: float
+        self, points: Floats, found: Retrieved, rule: str, shrinkage: float, with_slopes: bool = False
     ) -> tuple[Floats, Floats | None]:
         """The answers, and the slopes of the formulas that gave them."""
         y, used = self.solutions_[found.cases], found.cases >= 0
@@ -138,12 +138,14 @@ class CableRegressor(MultiOutputMixin, RegressorMixin, CaseBase):
                 used.shape
             )
             return y[np.arange(len(y)), support(rule, classes, found).argmax(axis=1)], None
-        x = self._inputs(self.index_.points[found.cases])
+        x, asked = self._inputs(self.index_.points[found.cases]), self._inputs(points)[:, None]
+        if with_slopes:  # a formula gives its slopes for the unit vectors
+            asked = np.hstack([asked, np.tile(np.eye(x.shape[-1]), (len(x), 1, 1))])
         if rule == "swarm":
-            slopes = by_swarm(x, y, used, self._slope_bounds(), self.random_state)
+            given: Floats = asked @ by_swarm(x, y, used, self._slope_bounds(), self.random_state)
         else:
-            slopes = least_squares(x, y, used, self.trend_.slopes, shrinkage)
-        return (self._inputs(points)[:, None] @ slopes)[:, 0], slopes
+            given = least_squares(x, y, used, self.trend_.slopes, shrinkage, asked)
+        return given[:, 0], given[:, 1:] if with_slopes else None
 
     def _inputs(self, points: Floats) -> Floats:
         """Centred if there is an intercept; otherwise unshifted, so that the formula passes through zero."""

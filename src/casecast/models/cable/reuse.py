@@ -33,13 +33,18 @@ class Trend:
         )
 
 
-def least_squares(x: Floats, y: Floats, used: Bools, trend: Floats, shrinkage: float) -> Floats:
-    """Slopes (query, input, output) from the cases' inputs (query, case, input) and solutions."""
+def least_squares(
+    x: Floats, y: Floats, used: Bools, trend: Floats, shrinkage: float, asked: Floats
+) -> Floats:
+    """What formulas fitted to the cases (query, case, input) give for `asked` (query, row, input).
+
+    Solving for the rows asked, and not for the slopes, spares a solution for each output.
+    """
     x = x * used[..., None]
     if not shrinkage:
-        return np.asarray(np.linalg.pinv(x) @ y)
-    gram = x.mT @ x + shrinkage * np.eye(x.shape[-1])
-    return np.asarray(trend + np.linalg.solve(gram, x.mT @ (y - x @ trend)))
+        return np.asarray(asked @ np.linalg.pinv(x) @ y)
+    shares = (x @ np.linalg.solve(x.mT @ x + shrinkage * np.eye(x.shape[-1]), asked.mT)).mT
+    return np.asarray((asked - shares @ x) @ trend + shares @ y)
 
 
 def by_swarm(x: Floats, y: Floats, used: Bools, bounds: Floats, seed: int | None) -> Floats:

@@ -1,0 +1,68 @@
+"""The member that learns an erratic series from an origin at every hour."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import QUANTILES, meter
+from scipy.signal import lfilter
+
+import casecast
+from casecast import Forecaster, backtest
+from casecast.forecast.cases import build_cases
+
+
+def smog(days, freq="h", tz=None):
+    """Simulated. Smog gathers while the pressure moves, whichever way, and has no routine."""
+    random, times = np.random.default_rng(0), pd.date_range("2023-05-01", periods=24 * days, freq="h", tz=tz)
+    pressure = lfilter([0.2], [1, -0.98], random.normal(size=len(times)))
+    source = np.abs(pressure - lfilter([0.1], [1, -0.9], pressure)) + random.normal(0, 0.15, len(times))
+    pm25 = 30 * np.exp(lfilter([0.15], [1, -0.95], source))
+    table = pd.DataFrame({"pm25": pm25, "pressure": 1010 + pressure}, times.rename("time"))
+    return table.resample(freq).interpolate().reset_index()
+
+
+def test_it_finds_more_than_the_members_with_one_case_a_day_and_its_bands_hold():
+    table = smog(300)
+    result = backtest(Forecaster("pm25", "12h"), table, origins=90)
+    errors = result.scores.set_index("contender")["mae"]
+    assert errors["dynamics"] < 0.95 * errors[["cable", "ridge", "pretrained"]].min()
+    assert 0.72 < result.summary["coverage80"] < 0.88
+
+
+def test_it_rests_where_a_routine_explains_the_series():
+    history = meter(200)[["time", "load"]]
+    forecast = Forecaster("load").fit(history).predict(history)
+    assert "dynamics" not in forecast.members and "ridge" in forecast.members
+
+
+def test_a_saved_model_goes_on_as_the_original(tmp_path):
+    table = smog(240)
+    model = Forecaster("pm25").fit(table[: 24 * 170])
+    model.save(tmp_path / "m.casecast")
+    own, loaded = (
+        each.update(table).predict(table) for each in (model, casecast.load(tmp_path / "m.casecast"))
+    )
+    assert "dynamics" in own.members
+    np.testing.assert_allclose(own.frame[QUANTILES], loaded.frame[QUANTILES], rtol=1e-6)
+    assert (np.diff(own.frame[QUANTILES]) > 0).all()
+
+
+@pytest.mark.parametrize(
+    ("freq", "horizon", "gap"), [("h", "1h", 0), ("h", "2d", "10h"), ("15min", "5h", "1h")]
+)
+def test_a_past_case_is_forecast_as_it_would_have_been_then(freq, horizon, gap):
+    """The batch holds its own outcomes and later past columns, and spans a clock change."""
+    table = smog(200, freq, "Europe/Berlin")
+    table.loc[table.index % 97 < 4, "pm25"] = np.nan
+    model = Forecaster("pm25", horizon, gap=gap, members="dynamics").fit(table[-60 * 96 :])
+    series, task = next(iter(model.models_.values())), model.task
+    member = series.ensembles[series.time_in_use].members["dynamics"]
+    origins = series.until - task.horizon.cycle * np.arange(24, 14, -1)
+
+    def quantiles(chosen, until):
+        return member.quantiles(
+            build_cases(series.history, series.recipe, task, chosen, until, task.horizon).hourly
+        )
+
+    alone = [quantiles(np.array([origin]), origin)[0] for origin in origins]
+    np.testing.assert_allclose(quantiles(origins, series.until), alone, atol=0.02)
