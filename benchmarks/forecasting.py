@@ -98,7 +98,7 @@ def members(options):
     for name in TASKS:
         table, model, origins = task(options, name)
         rows, serving = walked(table, model, origins)[0].dropna(subset="actual"), model.task.members
-        with patch.multiple(ensemble, _DEAR=(), _MAY_IDLE=()):  # so that only the one member is missing
+        with patch.multiple(ensemble, _DEAR=(), _LEAST_GAINS={}):  # so that only the one member is missing
             awake, *fewer = (
                 mean_loss(
                     walked(*task(options, name, members=[each for each in serving if each != left_out]))[0]

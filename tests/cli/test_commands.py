@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ import pandas as pd
 import pytest
 from samples import meter, split
 
+from casecast.forecast.members import MEMBERS
 from casecast.output import replacing
 
 
@@ -173,3 +175,8 @@ def test_an_interrupted_write_keeps_the_old_file(write):
         raise KeyboardInterrupt
     assert path.read_text() == "old"
     assert list(path.parent.iterdir()) == [path]
+
+
+def test_the_help_names_every_member(casecast_command):
+    listed = casecast_command("forecast", "--help").out.partition("--members")[2].partition("--")[0]
+    assert set(MEMBERS) <= set(re.findall(r"\w+", listed))

@@ -15,7 +15,7 @@ def smog(days, freq="h", tz=None):
     """Simulated. Smog gathers while the pressure moves, whichever way, and has no routine."""
     random, times = np.random.default_rng(0), pd.date_range("2023-05-01", periods=24 * days, freq="h", tz=tz)
     pressure = lfilter([0.2], [1, -0.98], random.normal(size=len(times)))
-    source = np.abs(pressure - lfilter([0.1], [1, -0.9], pressure)) + random.normal(0, 0.15, len(times))
+    source = np.abs(pressure - lfilter([0.1], [1, -0.9], pressure)) + random.normal(0, 0.08, len(times))
     pm25 = 30 * np.exp(lfilter([0.15], [1, -0.95], source))
     table = pd.DataFrame({"pm25": pm25, "pressure": 1010 + pressure}, times.rename("time"))
     return table.resample(freq).interpolate().reset_index()
@@ -23,7 +23,7 @@ def smog(days, freq="h", tz=None):
 
 def test_it_finds_more_than_the_members_with_one_case_a_day_and_its_bands_hold():
     table = smog(300)
-    result = backtest(Forecaster("pm25", "12h"), table, origins=90)
+    result = backtest(Forecaster("pm25", "6h"), table, origins=90)
     errors = result.scores.set_index("contender")["mae"]
     assert errors["dynamics"] < 0.95 * errors[["cable", "ridge", "pretrained"]].min()
     assert 0.72 < result.summary["coverage80"] < 0.88

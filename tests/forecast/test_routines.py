@@ -93,8 +93,10 @@ def test_a_member_that_adds_nothing_rests_until_the_history_has_grown(monkeypatc
 def test_the_dear_members_never_start_on_a_series_that_only_follows_its_routine():
     history, future, _ = split(office(150))
     result = Forecaster("load", known="temp").fit(history).predict(history, future)
-    assert list(result.members.columns[3:]) == ["cable", "ridge", "pretrained"]
-    assert result.weights[["lssvr", "trees", "response"]].to_numpy().tolist() == [[0, 0, 0]]
+    assert {"cable", "ridge", "pretrained"} <= set(result.members) and not {"lssvr", "trees"} & set(
+        result.members
+    )
+    assert result.weights[["lssvr", "trees"]].to_numpy().tolist() == [[0, 0]]
 
 
 def test_effects_asked_for_later_are_those_of_the_forecasts_own_time():

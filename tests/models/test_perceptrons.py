@@ -15,6 +15,6 @@ def test_it_learns_an_interaction_and_a_second_output():
 
 def test_a_silent_input_has_no_effect_before_it_is_learned():
     x = np.random.default_rng(0).normal(size=(50, 4)).astype(np.float32)
-    networks = Perceptrons((4, 8, 1), 2, decay=0, seed=0, silent=1)
+    networks = Perceptrons((4, 8, 1), 2, decay=0, seed=0, silent=[3])
     np.testing.assert_array_equal(networks.predict(x), networks.predict(x * np.float32([1, 1, 1, -5])))
     assert networks.predict(x).std() > 0

@@ -159,7 +159,7 @@ def _check_unchanged(forecaster: "Forecaster", reading: Reading, modelling: Mode
         "target": task.targets,
         "known": task.known,
         "past": task.past,
-        "no_past": not task.past,
+        "no_past": not (task.past or task.companions),
         "horizon": forecaster.horizon,
         "gap": forecaster.gap,
         "country": task.calendar.country,

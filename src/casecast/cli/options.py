@@ -106,7 +106,8 @@ class Modelling:
         str | None,
         Option(
             metavar="LIST",
-            help="Of default, cable, lssvr, ridge, trees, pretrained, response, smoothing, lstm, chronos.",
+            help="Of default, cable, lssvr, ridge, trees, pretrained, response, dynamics, smoothing, lstm, "
+            "chronos.",
         ),
     ] = None
     chronos_model: Annotated[

@@ -50,6 +50,7 @@ class Cases:
     doubt: Floats  # the pretrained network's, or else the scatter
     pretrained: Floats | None  # its forecast
     hourly: Hourly | None
+    is_swayed: bool
     plain_inputs: int
     attribute_names: list[str]
     plain_attributes: int
@@ -126,6 +127,7 @@ def _build(track: Track, recipe: Recipe, task: Task, origins: Ints, until: int, 
         doubt=horizon.to_blocks(features.scatter if band is None else band / DOUBTS_IN_BAND),
         pretrained=pretrained,
         hourly=hourly,
+        is_swayed=recipe.is_swayed,
         plain_inputs=len(features.plain),
         plain_attributes=len(features.attributes),
         attribute_names=[name for name, _ in attributes],

@@ -24,11 +24,12 @@ from casecast.forecast.task import Task
 NAIVE, PERSISTENCE, ROUTINE = "seasonal naive", "persistence", "routine"
 _FIRST_CASES, _RANKING_CASES = 12, 30
 _LESSON_SHARE, _LONGEST_LESSON = 1 / 30, 45  # of the cases learned, and in cases
-_TRIAL_CASES, _LEAST_GAIN, _LEAST_SWAY = 60, 0.002, 0.25
+_TRIAL_CASES = 60
 _ERRATIC_CASES, _ERRATIC_UPSET = 150, 0.55
-# The others are cheap, or needed as a start or for precedents. The LSTM was asked for, so it gets its trial.
-_DEAR = ("lssvr", "trees", RESPONSE)
-_MAY_IDLE = (*_DEAR, "lstm")
+_DEAR = ("lssvr", "trees")
+# What a member must take off the error to stay at work. The others are cheap, or needed as a start, for
+# precedents or for bands.
+_LEAST_GAINS = dict.fromkeys([*_DEAR, "lstm"], 0.002) | {RESPONSE: 1e-9}
 
 
 def cases_needed(horizon: Horizon) -> int:
@@ -59,11 +60,10 @@ class Ensemble:
 
     TRANSIENT = ("_waiting",)
 
-    def __init__(self, cases: Cases, task: Task, sway: float) -> None:
+    def __init__(self, cases: Cases, task: Task) -> None:
         horizon = self.horizon = task.horizon
-        self.sway = sway
         self.is_simple = len(cases) < cases_needed(horizon)
-        self.panel = Panel(cases, task, [] if self.is_simple else _learners(task, cases, sway))
+        self.panel = Panel(cases, task, [] if self.is_simple else _learners(task, cases))
         if self.members:
             self.reserves = [NAIVE, PERSISTENCE] if set(self.members) >= set(GENERAL_MEMBERS) else []
         else:
@@ -86,7 +86,7 @@ class Ensemble:
     @property
     def is_plain(self) -> bool:
         """Of a series that no known column sways, the pretrained network leaves little to learn."""
-        return bool(self.reserves) and PRETRAINED in self.members and self.sway < _LEAST_SWAY
+        return bool(self.reserves) and PRETRAINED in self.members and not self.unlearned.is_swayed
 
     @property
     def has_never_erred(self) -> bool:
@@ -101,11 +101,11 @@ class Ensemble:
         if self.panel.learned > learned or self._lesson_is_due():
             self._end_lesson()
 
-    def settle_again(self, cases: Cases, task: Task, sway: float) -> None:
+    def settle_again(self, cases: Cases, task: Task) -> None:
         """Choose the settings afresh on all cases, and recall idle members. The ledger carries over."""
         self._finish_waiting()
-        self.panel, self.unlearned = Panel(cases, task, _learners(task, cases, sway)), cases
-        self.sway, self.upheavals, self.tried = sway, 0, 0
+        self.panel, self.unlearned = Panel(cases, task, _learners(task, cases)), cases
+        self.upheavals, self.tried = 0, 0
         self._end_lesson()
 
     def issue(self, cases: Cases, horizon: Horizon) -> Issued:
@@ -172,12 +172,12 @@ class Ensemble:
 
     def _rest_idle_members(self) -> None:
         """One at a time, as each of two that agree looks idle beside the other."""
-        while gains := {
-            name: self.combiner.gain_from(self.voters.index(name))
+        while margins := {
+            name: self.combiner.gain_from(self.voters.index(name)) - _LEAST_GAINS[name]
             for name in self.members
-            if name in _MAY_IDLE
+            if name in _LEAST_GAINS
         }:
-            if gains[idlest := min(gains, key=gains.__getitem__)] >= _LEAST_GAIN:
+            if margins[idlest := min(margins, key=margins.__getitem__)] >= 0:
                 return
             del self.members[idlest]
             self._seat_voters()
@@ -230,10 +230,10 @@ class Ensemble:
         self.unweighed, self.tried = self.unweighed + len(cases), self.tried + len(cases)
 
 
-def _learners(task: Task, cases: Cases, sway: float) -> list[str]:
+def _learners(task: Task, cases: Cases) -> list[str]:
     """Beside the full set, the dynamics start only where neither routine nor known columns say much."""
     is_erratic = (
-        len(cases) >= _ERRATIC_CASES and sway < _LEAST_SWAY and np.median(cases.upset) > _ERRATIC_UPSET
+        len(cases) >= _ERRATIC_CASES and not cases.is_swayed and np.median(cases.upset) > _ERRATIC_UPSET
     )
     left_out = DYNAMICS if set(task.members) >= set(GENERAL_MEMBERS) and not is_erratic else None
     return [name for name in task.members if name in MEMBERS and name != left_out]

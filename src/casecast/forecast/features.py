@@ -218,7 +218,7 @@ class Features:
             self.attributes += [(each.column, part.mean(axis=1)) for part in parts]
 
     def _add_past(self, recipe: Recipe) -> None:
-        if not recipe.past:
+        if not self._window.past.size:
             return
         past, cycle = self._window.past, self._horizon.cycle
         latest = past[self._last]
@@ -227,6 +227,6 @@ class Features:
             summaries += [
                 trailing_mean(past, length)[self._last] for length in (4 * self._horizon.hour, cycle)
             ]
+        self.plain += [summary[:, place] for place in range(past.shape[1]) for summary in summaries]
         for place, each in enumerate(recipe.past):
-            self.plain += [summary[:, place] for summary in summaries]
             self.attributes.append((each.column, summaries[-1 if cycle > 1 else 0][:, place]))

@@ -12,10 +12,12 @@ from casecast.errors import CasecastError, check_choice, require_extra
 from casecast.forecast.calendar import Calendar, Events
 from casecast.forecast.cautions import SERIES_FAILED, cautions
 from casecast.forecast.chronos import CHRONOS, check_chronos
+from casecast.forecast.companions import find_companions
 from casecast.forecast.experts import expert_weights, named_weights
 from casecast.forecast.future import find_origin, with_future
 from casecast.forecast.horizon import Horizon
-from casecast.forecast.intake import conformed_future, conformed_history, future_of, read_history, recoded
+from casecast.forecast.hourly import DYNAMICS
+from casecast.forecast.intake import as_learned, conformed_future, conformed_history, future_of, read_history
 from casecast.forecast.issuing import Issuer
 from casecast.forecast.members import DEFAULT_MEMBERS, MEMBERS, suited
 from casecast.forecast.outlook import Outlook
@@ -94,7 +96,7 @@ class Forecaster:
         task = self._task_for(readings)
         if self.low_high:
             check_pair(readings, self.low_high)
-        tracks = recoded(readings, task, task.columns).tracks
+        tracks = as_learned(readings, task).tracks
         self.models_, _ = each_series(
             self.n_jobs, task, tracks, lambda key, track: SeriesModel(track, key[1], task), progress
         )
@@ -178,7 +180,9 @@ class Forecaster:
                     f"so {target!r} was fitted again without them."
                 )
                 notes.append(Note("refitted", model.until - origin, message))
-            model = SeriesModel(track, target, task)
+            # Its companions, too, may have been chosen on later rows.
+            alone = replace(track, columns={name: track.columns[name] for name in task.columns})
+            model = SeriesModel(alone, target, task)
         outlook = Issuer(model, track, origin).outlook(series, changes)
         return outlook, notes + cautions(outlook, model, given, changes)
 
@@ -209,6 +213,7 @@ class Forecaster:
             name: sorted(readings.labels[name]) for name in [*self.known, *past] if name in readings.labels
         }
         horizon = Horizon.of(self.horizon, self.gap, readings.grid.step)
+        members = suited(self.members, horizon, self.known)
         return Task(
             readings.grid,
             horizon,
@@ -217,11 +222,12 @@ class Forecaster:
             self.known,
             past,
             labels,
-            suited(self.members, horizon, self.known),
+            members,
             self.seed,
             self.low_high,
             named_weights(self.weights, readings.targets, [*self.known, *past]),
             self.chronos_model,
+            find_companions(readings, horizon) if DYNAMICS in members and self.past != [] else {},
         )
 
     def _check_settings(self) -> None:

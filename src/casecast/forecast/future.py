@@ -28,7 +28,7 @@ def with_future(track: Track, future: Track | None, origin: int, task: Task) -> 
             f"The future rows start at {task.grid.label(future.start)}, but the forecast starts at "
             f"{task.grid.label(first)}; give rows from that time, or set --gap."
         )
-    columns = {name: track.window(name, track.start, stop) for name in task.columns}
+    columns = {name: track.window(name, track.start, stop) for name in track.columns}
     for name, values in columns.items():
         ahead = values[origin - track.start :]
         if name not in task.known:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from casecast.errors import CasecastError
+from casecast.forecast.companions import with_companions
 from casecast.forecast.task import Task
 from casecast.notes import Note, quoted
 from casecast.tables.grid import Grid
@@ -49,13 +50,17 @@ def conformed_history(data: Any, task: Task, options: ReadingOptions) -> Reading
         raise CasecastError(
             f"The time {given.label(first[0])} falls between the model's steps; fit a new model."
         )
-    return recoded(readings, task, task.columns)
+    return as_learned(readings, task)
+
+
+def as_learned(history: Readings, task: Task) -> Readings:
+    return with_companions(_recoded(history, task, task.columns), task.companions)
 
 
 def conformed_future(data: Any, task: Task, options: ReadingOptions) -> Readings:
     """A table without the series column serves every series, as one weather forecast does."""
     if isinstance(data, Readings) and data.grid == task.grid:
-        return recoded(data, task, [name for name in task.known if name in data.columns])
+        return _recoded(data, task, [name for name in task.known if name in data.columns])
     table = as_table(data, ReadingOptions(), Wanted(task.known))
 
     def held(name: str | None) -> str | None:
@@ -72,7 +77,7 @@ def conformed_future(data: Any, task: Task, options: ReadingOptions) -> Readings
             f"only the known columns count ({quoted(task.known) or 'none'})."
         )
         readings.notes.append(Note("future_columns_unused", len(unused), message))
-    return recoded(readings, task, [name for name in task.known if name in readings.columns])
+    return _recoded(readings, task, [name for name in task.known if name in readings.columns])
 
 
 def future_of(series: str, future: Readings | None) -> Track | None:
@@ -81,7 +86,7 @@ def future_of(series: str, future: Readings | None) -> Track | None:
     return future.tracks.get(series) if future.series_column else next(iter(future.tracks.values()))
 
 
-def recoded(readings: Readings, task: Task, columns: list[str]) -> Readings:
+def _recoded(readings: Readings, task: Task, columns: list[str]) -> Readings:
     """Only `columns`, with text numbered as the task numbers it, and absent columns empty."""
     codes = {}
     for name in set(columns) & set(readings.labels):

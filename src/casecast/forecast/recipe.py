@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from casecast.arrays import Floats, ratio
+from casecast.forecast.companions import nearby
 from casecast.forecast.days_off import learn_days_off
 from casecast.forecast.horizon import Horizon
 from casecast.forecast.task import Task
@@ -17,6 +18,7 @@ _MOST_CATEGORIES = 20
 _MOST_BENT_COLUMNS = 5
 _BENDS = (0.25, 0.5, 0.75, 0.92)
 _WEEKLY_GAIN = 0.025
+_LEAST_SWAY = 0.25
 _SHIFT = 0.25  # of the mean, added before a logarithm so that readings near zero do not dominate
 
 
@@ -69,8 +71,9 @@ class Recipe:
     naive_cycles: int  # seasonal naive repeats the value this many cycles back
     known: list[Input]
     weather: int | None  # the place of the known input that the target follows most closely
-    sway: float  # the closest such correlation, of changes from one cycle to the next
+    is_swayed: bool  # whether its changes from one cycle to the next plainly follow some known input
     past: list[Input]
+    nearby: str | None  # the column of its companions' mean
     weekend: list[int]  # weekdays, from Monday as 0
     days_off: list[str]  # known flags and events on which the series behaves as at a weekend
     rest: dict[str, float]  # how far each occasion of the calendar has been a day off
@@ -108,8 +111,9 @@ class Recipe:
             weather=max(
                 (place for place, each in enumerate(known) if each.bends), key=sways.__getitem__, default=None
             ),
-            sway=max(sways, default=0),
+            is_swayed=max(sways, default=0) >= _LEAST_SWAY,
             past=[each for name in others for each in _inputs(name, track, task)][:_MOST_PAST_COLUMNS],
+            nearby=nearby(target) if nearby(target) in track.columns.keys() - task.columns else None,
             weekend=weekend,
             days_off=days_off,
             rest=rest,

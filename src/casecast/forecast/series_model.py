@@ -70,7 +70,7 @@ class SeriesModel:
         if time in self.ensembles:
             self._catch_up(time)
         else:
-            self.ensembles[time] = Ensemble(self._first_cases(time), self.task, self.recipe.sway)
+            self.ensembles[time] = Ensemble(self._first_cases(time), self.task)
         self.time_in_use = time
         return self.ensembles[time]
 
@@ -99,9 +99,7 @@ class SeriesModel:
             return SeriesModel(self.history, self.target, self.task)
         self.recipe, self.fitted_steps = replace(recipe, scale=scale), self._steps()
         self.ensembles = {self.time_in_use: self.ensembles[self.time_in_use]}
-        self.ensembles[self.time_in_use].settle_again(
-            self._first_cases(self.time_in_use), self.task, self.recipe.sway
-        )
+        self.ensembles[self.time_in_use].settle_again(self._first_cases(self.time_in_use), self.task)
         return self
 
     def _unlike(self, history: Track) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 
 from casecast.arrays import Ints
 from casecast.forecast.calendar import Calendar
+from casecast.forecast.companions import Companions
 from casecast.forecast.horizon import Horizon
 from casecast.tables.grid import Grid
 from casecast.tables.spans import DAY
@@ -26,6 +27,7 @@ class Task:
     low_high: tuple[str, str] | None
     expert_weights: dict[str, float]  # of columns and aspects, in CABLE's similarity
     chronos_model: str | None  # a folder that holds Chronos-2
+    companions: Companions
 
     @property
     def columns(self) -> list[str]:
@@ -37,6 +39,7 @@ class Task:
             "gap before the horizon": f"{self.horizon.gap} steps",
             "known columns": ", ".join(self.known) or "none",
             "past columns": ", ".join(self.past) or "none",
+            "series with companions": ", ".join(sorted(set().union(*self.companions.values()))) or "none",
             "holidays": self.calendar.country or "none",
             "events": ", ".join(f"{name} ({len(days)} days)" for name, days in self.calendar.events.items())
             or "none",

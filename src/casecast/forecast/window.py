@@ -30,9 +30,10 @@ class Window:
             [_bridged(each.read(track.window(each.column, start, stop)), cycle) for each in recipe.known],
             len(values),
         )
-        self.past = _stack(
-            [_held(each.read(up_to_origin(each.column)), cycle) for each in recipe.past], len(values)
-        )
+        past = [each.read(up_to_origin(each.column)) for each in recipe.past]
+        if recipe.nearby:  # as a difference, so that a silent companion is taken to be like the series itself
+            past.append(np.clip(recipe.scale.apply(up_to_origin(recipe.nearby)) - self.target, -4, 4))
+        self.past = _stack([_held(each, cycle) for each in past], len(values))
 
         wall = self.wall = task.grid.wall(positions)
         self.shift = np.zeros(len(wall), int)  # how many steps the local clock has been put forward

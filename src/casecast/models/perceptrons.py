@@ -16,10 +16,12 @@ _BATCH = 300  # rows to predict at a time, which then stay in the cache
 class Perceptrons:
     """`widths` run from the inputs to the outputs. Arrays in training are (network, row, column).
 
-    The last `silent` inputs have no effect until training gives them one.
+    The `silent` inputs have no effect until training gives them one.
     """
 
-    def __init__(self, widths: Sequence[int], count: int, decay: float, seed: int, silent: int = 0) -> None:
+    def __init__(
+        self, widths: Sequence[int], count: int, decay: float, seed: int, silent: Sequence[int] = ()
+    ) -> None:
         random, self.count, self.decay = np.random.default_rng(seed), count, decay
         self.shapes = [(rows, columns) for before, columns in pairwise(widths) for rows in (before, 1)]
         size = count * sum(rows * columns for rows, columns in self.shapes)
@@ -28,7 +30,7 @@ class Perceptrons:
         self.steps = 0
         for matrix in (layers := self._layers(self.weights))[::2]:
             matrix[:] = random.normal(0, 0.5 / matrix.shape[1] ** 0.5, matrix.shape)
-        layers[0][:, widths[0] - silent :] = 0
+        layers[0][:, list(silent)] = 0
 
     def predict(self, x: Floats) -> Floats:
         layers, batches = self._layers(self.weights), np.split(x, range(_BATCH, len(x), _BATCH))

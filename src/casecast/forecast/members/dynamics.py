@@ -15,8 +15,8 @@ from casecast.models.perceptrons import Perceptrons
 
 LEVELS = np.array([0.1, 0.3, 0.5, 0.7, 0.9], np.float32)
 _OWN_HALF_LIVES, _PAST_HALF_LIVES = (1, 3, 8, 24, 150), (1.5, 4, 16, 150)  # in hours
-_NETWORKS, _WIDTHS, _BATCH = 2, (32, 32), 128
-_FEWEST_STEPS, _MOST_STEPS, _RATE, _DECAY = 300, 1000, 0.015, 0.25
+_NETWORKS, _WIDTHS, _BATCH = 2, (32, 32), 192
+_FEWEST_STEPS, _MOST_STEPS, _RATE, _DECAY = 300, 1000, 0.015, 0.15
 _NOISE = 0.5  # on the inputs; without it the networks learn the few episodes by heart
 _GROWTH = 1.5  # they start afresh at this many times the cases, which does better than training on
 

@@ -3,6 +3,8 @@
 The response knows nothing of recent readings. The pretrained network forecasts what it leaves unexplained.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from casecast.arrays import Floats, Ints, faded
@@ -15,13 +17,23 @@ from casecast.models.perceptrons import Perceptrons
 
 _NEARBY = 120  # hours
 _HALF_LIVES = (0.7, 2.5, 9, 40)
-_NETWORKS, _WIDTHS, _DECAY = 3, (32, 16), 0.05
+_WIDTHS, _DECAY = (32, 16), 0.05
 _GROUPS, _GROUP = 32, 8
 _SHARED = 0.9  # how much of the error that a group shares is left out
 _SMALL_ERROR = 0.1  # beyond it an error counts only linearly, as in Huber's loss
-_FIRST_STEPS, _STEPS_A_CASE = 600, 4
+_STEPS_A_CASE, _FEWEST_STEPS = 4, 30
 _FIRST_RATE, _LATER_RATE = 0.03, 0.015
 _RECENCY = 1.2  # above 1, recent hours are drawn more often
+
+
+class _Effort(NamedTuple):
+    networks: int
+    first_steps: int
+    patience: float  # new cases wait until they are this share of those learned
+
+
+# Where no known column sways the series, a light effort gains as much as the full one.
+_FULL, _LIGHT = _Effort(3, 1000, 0.05), _Effort(1, 300, 0.25)
 
 
 class ResponseMember:
@@ -29,30 +41,16 @@ class ResponseMember:
         self.seed, self.horizon = task.seed, task.horizon
         self.learned: Timeline | None = None
         self.networks: Perceptrons | None = None
+        self.cases_trained = self.cases_waiting = 0
 
     def learn(self, cases: Cases, start: Floats) -> None:
         assert cases.hourly is not None
         timeline = self.learned = cases.hourly.learned_after(self.learned)
-        rows = np.flatnonzero(~np.isnan(self.learned.target))
-        if self.networks is None:
-            # The columns themselves are in standard units, and count double.
-            changes = _weather(self.learned.known)[rows, 2 * timeline.known.shape[1] :]
-            self.scale = np.append(
-                np.full(2 * timeline.known.shape[1], 2), 1.3 / (changes.std(axis=0) + 0.05)
-            )
-        x = self._conditions(self.learned)
-        steps, rate = min(max(_STEPS_A_CASE * len(cases), 30), _FIRST_STEPS // 3), _LATER_RATE
-        if self.networks is None:
-            self.networks = Perceptrons((x.shape[1], *_WIDTHS, 1), _NETWORKS, _DECAY, self.seed, silent=2)
-            steps, rate = _FIRST_STEPS, _FIRST_RATE
-        batches = _groups(rows, steps, np.random.default_rng([self.seed, self.networks.steps]))
-        y, centring = timeline.target.take(batches), (np.eye(_GROUP) - _SHARED / _GROUP).astype(np.float32)
-
-        def slopes(step: int, outputs: Floats) -> Floats:
-            errors = (outputs[..., 0] - y[step]).reshape(-1, _GROUP) @ centring
-            return np.asarray(errors.clip(-_SMALL_ERROR, _SMALL_ERROR).reshape(outputs.shape))
-
-        self.networks.train(lambda step: x.take(batches[step], axis=0), slopes, steps, rate)
+        effort = _FULL if cases.is_swayed else _LIGHT
+        self.cases_waiting += len(cases)
+        if self.cases_waiting >= effort.patience * self.cases_trained:
+            self._train(timeline, effort)
+            self.cases_trained, self.cases_waiting = self.cases_trained + self.cases_waiting, 0
 
     def predict(self, cases: Cases, start: Floats) -> Floats:
         hourly = cases.hourly
@@ -61,6 +59,31 @@ class ResponseMember:
         response = self.networks.predict(self._conditions(timeline))[:, 0]
         left, _ = pretrained_forecasts(hourly, timeline.target - response)
         return cases.departure_of(response[hourly.hours - timeline.start] + left, self.horizon)
+
+    def _train(self, timeline: Timeline, effort: _Effort) -> None:
+        rows = np.flatnonzero(~np.isnan(timeline.target))
+        if self.networks is None:
+            # The columns themselves are in standard units, and count double.
+            changes = _weather(timeline.known)[rows, 2 * timeline.known.shape[1] :]
+            self.scale = np.append(
+                np.full(2 * timeline.known.shape[1], 2), 1.3 / (changes.std(axis=0) + 0.05)
+            )
+        x = self._conditions(timeline)
+        steps = min(max(_STEPS_A_CASE * self.cases_waiting, _FEWEST_STEPS), effort.first_steps // 3)
+        rate = _LATER_RATE
+        if self.networks is None:
+            widths, steps, rate = (x.shape[1], *_WIDTHS, 1), effort.first_steps, _FIRST_RATE
+            unseen = np.flatnonzero(~x.any(axis=0)).tolist()
+            self.networks = Perceptrons(widths, effort.networks, _DECAY, self.seed, silent=unseen)
+        random = np.random.default_rng([self.seed, self.networks.steps])
+        batches = _groups(rows, steps, effort.networks, random)
+        y, centring = timeline.target.take(batches), (np.eye(_GROUP) - _SHARED / _GROUP).astype(np.float32)
+
+        def slopes(step: int, outputs: Floats) -> Floats:
+            errors = (outputs[..., 0] - y[step]).reshape(-1, _GROUP) @ centring
+            return np.asarray(errors.clip(-_SMALL_ERROR, _SMALL_ERROR).reshape(outputs.shape))
+
+        self.networks.train(lambda step: x.take(batches[step], axis=0), slopes, steps, rate)
 
     def _conditions(self, timeline: Timeline) -> Floats:
         assert self.learned is not None
@@ -85,9 +108,9 @@ def _weather(known: Floats) -> Floats:
     return np.hstack([known, means[2], *(known - each for each in means)], dtype=np.float32)
 
 
-def _groups(rows: Ints, steps: int, random: np.random.Generator) -> Ints:
+def _groups(rows: Ints, steps: int, networks: int, random: np.random.Generator) -> Ints:
     """(step, network, row), in groups of nearby hours, so that drift is not put down to the weather."""
-    shape = steps, _NETWORKS, _GROUPS
+    shape = steps, networks, _GROUPS
     ages = ((len(rows) + _NEARBY) * random.random((*shape, 1)) ** _RECENCY).astype(np.int32)
     ages = np.abs(ages - random.integers(_NEARBY, size=(*shape, _GROUP), dtype=np.int32))
-    return np.asarray(rows[::-1].take(ages, mode="wrap").reshape(steps, _NETWORKS, -1))
+    return np.asarray(rows[::-1].take(ages, mode="wrap").reshape(steps, networks, -1))

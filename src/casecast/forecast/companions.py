@@ -1,0 +1,69 @@
+"""Series that move together, as a city's air stations do. A front reaches one of them before the others."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from casecast.arrays import Floats, present_mean, ratio
+from casecast.forecast.horizon import Horizon
+from casecast.tables.readings import Readings, Track
+
+Companions = dict[str, dict[str, list[str]]]  # for each target and series, the series most like it
+_MOST_COMPANIONS, _LEAST_CORRELATION = 8, 0.6
+_FEWEST_DAYS, _MOST_DAYS = 45, 365
+
+
+def nearby(target: str) -> str:
+    """The name of the column that holds the companions' mean."""
+    return f"{target} nearby"
+
+
+def find_companions(readings: Readings, horizon: Horizon) -> Companions:
+    found = {
+        target: _companions(readings.tracks, target, horizon)
+        for target in readings.targets
+        if len(readings.tracks) > 1 and nearby(target) not in readings.columns
+    }
+    return {target: each for target, each in found.items() if each}
+
+
+def with_companions(readings: Readings, companions: Companions) -> Readings:
+    """A companion that the table lacks is left out of the mean."""
+    tracks = dict(readings.tracks)
+    for target, by_series in companions.items():
+        for series in by_series.keys() & tracks.keys():
+            track, present = tracks[series], [tracks[each] for each in by_series[series] if each in tracks]
+            values = np.array([each.window(target, track.start, track.stop) for each in present])
+            mean = present_mean(values.reshape(-1, track.stop - track.start), axis=0)
+            tracks[series] = replace(track, columns=track.columns | {nearby(target): mean})
+    return replace(readings, tracks=tracks)
+
+
+def _companions(tracks: dict[str, Track], target: str, horizon: Horizon) -> dict[str, list[str]]:
+    """By their changes over a week, which leave out any routine. Series that keep to one need no company."""
+    stop, week = max(track.stop for track in tracks.values()), 7 * horizon.cycle
+    changes = {}
+    for name, track in tracks.items():
+        values = track.window(target, stop - _MOST_DAYS * horizon.cycle, stop)
+        change = (values[week:] - values[:-week])[:: horizon.hour]
+        if np.isfinite(change).sum() >= 24 * _FEWEST_DAYS and np.nanstd(change) > np.nanstd(values):
+            changes[name] = change
+    if len(changes) < 2:
+        return {}
+    names, correlations = np.array(list(changes), object), _correlations(np.array(list(changes.values())))
+    found = {}
+    for name, row in zip(names, correlations, strict=True):
+        closest = np.argsort(-row, kind="stable")[:_MOST_COMPANIONS]
+        if len(closest := closest[row[closest] >= _LEAST_CORRELATION]):
+            found[name] = names[closest].tolist()
+    return found
+
+
+def _correlations(changes: Floats) -> Floats:
+    """Of each two rows where both have values; 0 of a row with itself, and where they overlap too little."""
+    present = np.isfinite(changes) * 1.0
+    changes = np.nan_to_num(changes)
+    sizes = np.sqrt((changes * changes) @ present.T)
+    correlations = ratio(changes @ changes.T, sizes * sizes.T, otherwise=0)
+    np.fill_diagonal(correlations, 0)
+    return np.where(present @ present.T >= 24 * _FEWEST_DAYS, correlations, 0)
