@@ -29,7 +29,7 @@ _ERRATIC_CASES, _ERRATIC_UPSET = 150, 0.55
 _DEAR = ("lssvr", "trees")
 # What a member must take off the error to stay at work. The others are cheap, or needed as a start, for
 # precedents or for bands.
-_LEAST_GAINS = dict.fromkeys([*_DEAR, "lstm"], 0.002) | {RESPONSE: 1e-9}
+_LEAST_GAINS = dict.fromkeys([*_DEAR, "lstm"], 0.002) | {RESPONSE: 1e-6}
 
 
 def cases_needed(horizon: Horizon) -> int:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from casecast.arrays import Floats, Ints, faded
+from casecast.arrays import Floats, Ints, faded, present_mean
 from casecast.forecast.calendar import weekdays
 from casecast.forecast.cases import Cases
 from casecast.forecast.pretrained.forecasts import pretrained_forecasts
@@ -32,8 +32,7 @@ class _Effort(NamedTuple):
     patience: float  # new cases wait until they are this share of those learned
 
 
-# Where no known column sways the series, a light effort gains as much as the full one.
-_FULL, _LIGHT = _Effort(3, 1000, 0.05), _Effort(1, 300, 0.25)
+_FULL, _LIGHT = _Effort(3, 1000, 0.07), _Effort(1, 300, 0.25)
 
 
 class ResponseMember:
@@ -46,7 +45,9 @@ class ResponseMember:
     def learn(self, cases: Cases, start: Floats) -> None:
         assert cases.hourly is not None
         timeline = self.learned = cases.hourly.learned_after(self.learned)
-        effort = _FULL if cases.is_swayed else _LIGHT
+        if self.networks is None:
+            self.is_light = self._has_little_to_learn(cases, start)
+        effort = _LIGHT if self.is_light else _FULL
         self.cases_waiting += len(cases)
         if self.cases_waiting >= effort.patience * self.cases_trained:
             self._train(timeline, effort)
@@ -59,6 +60,14 @@ class ResponseMember:
         response = self.networks.predict(self._conditions(timeline))[:, 0]
         left, _ = pretrained_forecasts(hourly, timeline.target - response)
         return cases.departure_of(response[hourly.hours - timeline.start] + left, self.horizon)
+
+    def _has_little_to_learn(self, cases: Cases, start: Floats) -> bool:
+        """As with most buildings, where a light effort gains as much as the full one."""
+        if cases.pretrained is None:
+            return False
+        forecasts = [start, cases.departure_of(cases.pretrained, self.horizon)]
+        learned, pretrained = present_mean(np.abs(forecasts - cases.departure), axis=(1, 2))
+        return bool(pretrained < learned or not cases.is_swayed)
 
     def _train(self, timeline: Timeline, effort: _Effort) -> None:
         rows = np.flatnonzero(~np.isnan(timeline.target))
