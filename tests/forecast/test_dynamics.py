@@ -29,6 +29,18 @@ def test_it_finds_more_than_the_members_with_one_case_a_day_and_its_bands_hold()
     assert 0.72 < result.summary["coverage80"] < 0.88
 
 
+def test_a_daily_series_gets_bands_that_lean_as_its_weather_does():
+    """Simulated heat builds by degrees and breaks at once, so the hotter a day, the further it may fall."""
+    random, heat = np.random.default_rng(0), [0.0]
+    for _ in range(1500):
+        heat.append(heat[-1] + 2 if random.random() < 0.75 else 0)
+    days = pd.date_range("2019-01-01", periods=len(heat))
+    table = pd.DataFrame({"time": days, "tmax": np.array(heat) + random.normal(20, 0.5, len(heat))})
+    hot = table[: table.index[np.array(heat) == 8][-1] + 1]
+    low, median, high = Forecaster("tmax", 1).fit(hot).predict(hot).frame[["q10", "q50", "q90"]].iloc[0]
+    assert median - low > 2 * (high - median) and abs(median - 30) < 2
+
+
 def test_it_rests_where_a_routine_explains_the_series():
     history = meter(200)[["time", "load"]]
     forecast = Forecaster("load").fit(history).predict(history)
@@ -61,7 +73,7 @@ def test_a_past_case_is_forecast_as_it_would_have_been_then(freq, horizon, gap):
 
     def quantiles(chosen, until):
         return member.quantiles(
-            build_cases(series.history, series.recipe, task, chosen, until, task.horizon).hourly
+            build_cases(series.history, series.recipe, task, chosen, until, task.horizon).placed
         )
 
     alone = [quantiles(np.array([origin]), origin)[0] for origin in origins]

@@ -262,3 +262,9 @@ def test_other_tables_give_the_same_forecast(convert):
 def test_bad_settings_name_the_cause(settings, message):
     with pytest.raises(CasecastError, match=message):
         forecast_of(meter(5), **settings)
+
+
+def test_a_horizon_that_falls_wholly_in_a_shops_night_names_that_cause():
+    frame = meter(60)[["time", "load"]]
+    with pytest.raises(CasecastError, match="hardly any past readings at the times of this horizon"):
+        Forecaster("load", "3h").fit(frame[frame["time"].dt.hour.between(8, 18)])

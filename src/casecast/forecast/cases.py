@@ -12,12 +12,12 @@ import numpy as np
 from casecast.arrays import Floats, Ints
 from casecast.forecast.features import Features
 from casecast.forecast.horizon import Horizon
-from casecast.forecast.hourly import HOURLY_MEMBERS, PRETRAINED, Hourly
+from casecast.forecast.on_timeline import NETWORKS, PRETRAINED, OnTimeline
 from casecast.forecast.pretrained.forecasts import pretrained_forecasts
 from casecast.forecast.recipe import Recipe
 from casecast.forecast.routine import Routine, depth
 from casecast.forecast.task import Task
-from casecast.forecast.timeline import LEAD_IN_DAYS
+from casecast.forecast.timeline import LEAD_IN
 from casecast.forecast.window import Window
 from casecast.tables.readings import Track
 
@@ -49,7 +49,7 @@ class Cases:
     special: Floats  # holidays and events
     doubt: Floats  # the pretrained network's, or else the scatter
     pretrained: Floats | None  # its forecast
-    hourly: Hourly | None
+    placed: OnTimeline | None
     is_swayed: bool
     plain_inputs: int
     attribute_names: list[str]
@@ -60,7 +60,7 @@ class Cases:
 
     def __getitem__(self, chosen: Any) -> "Cases":
         parts: dict[str, Any] = {name: values[chosen] for name, values in self._arrays().items()}
-        parts["hourly"] = self.hourly and self.hourly[chosen]
+        parts["placed"] = self.placed and self.placed[chosen]
         return Cases(**vars(self) | parts)
 
     def departure_of(self, forecast: Floats, horizon: Horizon) -> Floats:
@@ -74,8 +74,8 @@ class Cases:
         arrays = parts[0]._arrays()
         for name in arrays:
             arrays[name] = np.concatenate([getattr(part, name) for part in parts])
-        hourly = [part.hourly for part in parts if part.hourly]
-        return replace(parts[0], **arrays, hourly=Hourly.joined(hourly) if hourly else None)
+        placed = [part.placed for part in parts if part.placed]
+        return replace(parts[0], **arrays, placed=OnTimeline.joined(placed) if placed else None)
 
     def _arrays(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
@@ -91,17 +91,17 @@ def build_cases(
 
 
 def _build(track: Track, recipe: Recipe, task: Task, origins: Ints, until: int, horizon: Horizon) -> Cases:
-    by_hour = not set(task.members).isdisjoint(HOURLY_MEMBERS)
-    start = int(origins[0]) - max(depth(horizon) + 3, LEAD_IN_DAYS * by_hour) * horizon.cycle
+    has_networks = not set(task.members).isdisjoint(NETWORKS)
+    start = int(origins[0]) - max((depth(horizon) + 3) * horizon.cycle, LEAD_IN * horizon.hour * has_networks)
     # The pretrained network reads whole days of the calendar.
-    stop = int(origins[-1]) + horizon.reach + horizon.cycle * by_hour
+    stop = int(origins[-1]) + horizon.reach + horizon.cycle * has_networks
     window = Window(track, recipe, task, start, stop, until)
     routine = Routine(window, origins - start, horizon, recipe.is_weekly)
-    hourly, pretrained, band = None, None, None
-    if by_hour:
-        hourly = Hourly.of(window, routine, recipe, horizon)
+    placed, pretrained, band = None, None, None
+    if has_networks:
+        placed = OnTimeline.of(window, routine, recipe, horizon)
         if PRETRAINED in task.members:
-            pretrained, band = pretrained_forecasts(hourly, hourly.timeline.target)
+            pretrained, band = pretrained_forecasts(placed, placed.timeline.target)
     features = Features(window, routine, recipe, horizon, pretrained)
     outcome = window.target[routine.places[:, horizon.cycle :]].astype(np.float32)
     attributes = features.attributes + features.departures
@@ -126,7 +126,7 @@ def _build(track: Track, recipe: Recipe, task: Task, origins: Ints, until: int, 
         special=horizon.to_blocks(features.special.astype(np.float32)),
         doubt=horizon.to_blocks(features.scatter if band is None else band / DOUBTS_IN_BAND),
         pretrained=pretrained,
-        hourly=hourly,
+        placed=placed,
         is_swayed=recipe.is_swayed,
         plain_inputs=len(features.plain),
         plain_attributes=len(features.attributes),

@@ -14,8 +14,8 @@ import numpy as np
 from casecast.arrays import Floats, present_mean
 from casecast.errors import CasecastError, require_extra
 from casecast.forecast.horizon import Horizon
-from casecast.forecast.hourly import PRETRAINED
 from casecast.forecast.ledger import Ledger
+from casecast.forecast.on_timeline import PRETRAINED
 from casecast.forecast.opinion import Opinion
 from casecast.forecast.recipe import Recipe
 from casecast.forecast.task import Task

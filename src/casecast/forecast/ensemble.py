@@ -15,9 +15,9 @@ from casecast.forecast.calibration import Calibration, NetworkBands, situation
 from casecast.forecast.cases import Cases
 from casecast.forecast.combination import Combiner, recent_accuracy
 from casecast.forecast.horizon import Horizon
-from casecast.forecast.hourly import DYNAMICS, PRETRAINED, RESPONSE
 from casecast.forecast.ledger import KEPT_CASES, Ledger
 from casecast.forecast.members import GENERAL_MEMBERS, MEMBERS, Member
+from casecast.forecast.on_timeline import DYNAMICS, PRETRAINED, RESPONSE
 from casecast.forecast.panel import Panel
 from casecast.forecast.task import Task
 
@@ -231,12 +231,16 @@ class Ensemble:
 
 
 def _learners(task: Task, cases: Cases) -> list[str]:
-    """Beside the full set, the dynamics start only where neither routine nor known columns say much."""
-    is_erratic = (
-        len(cases) >= _ERRATIC_CASES and not cases.is_swayed and np.median(cases.upset) > _ERRATIC_UPSET
-    )
-    left_out = DYNAMICS if set(task.members) >= set(GENERAL_MEMBERS) and not is_erratic else None
+    """Someone who named fewer members than the default gets the dynamics on any series."""
+    left_out = DYNAMICS if set(task.members) >= set(GENERAL_MEMBERS) and not _is_erratic(cases) else None
     return [name for name in task.members if name in MEMBERS and name != left_out]
+
+
+def _is_erratic(cases: Cases) -> bool:
+    """Whether a long record shows that neither known columns nor the kind of day say much."""
+    if cases.placed is None or cases.is_swayed or len(cases) < _ERRATIC_CASES:
+        return False
+    return not cases.placed.timeline.is_weekly or bool(np.median(cases.upset) > _ERRATIC_UPSET)
 
 
 def _simple_forecasts(cases: Cases) -> dict[str, Floats]:

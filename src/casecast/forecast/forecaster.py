@@ -16,10 +16,10 @@ from casecast.forecast.companions import find_companions
 from casecast.forecast.experts import expert_weights, named_weights
 from casecast.forecast.future import find_origin, with_future
 from casecast.forecast.horizon import Horizon
-from casecast.forecast.hourly import DYNAMICS
 from casecast.forecast.intake import as_learned, conformed_future, conformed_history, future_of, read_history
 from casecast.forecast.issuing import Issuer
 from casecast.forecast.members import DEFAULT_MEMBERS, MEMBERS, suited
+from casecast.forecast.on_timeline import DYNAMICS
 from casecast.forecast.outlook import Outlook
 from casecast.forecast.parallel import Key, Progress, check_jobs, each_series
 from casecast.forecast.ranges import check_pair, in_order

@@ -10,9 +10,9 @@ from casecast.arrays import Floats, Ints
 from casecast.errors import CasecastError
 from casecast.forecast.cases import Cases, build_cases
 from casecast.forecast.chronos import CHRONOS
-from casecast.forecast.hourly import DYNAMICS, PRETRAINED
 from casecast.forecast.members import dynamics
 from casecast.forecast.members.cable import CableMember, Likeness
+from casecast.forecast.on_timeline import DYNAMICS, PRETRAINED
 from casecast.forecast.opinion import Opinion
 from casecast.forecast.outlook import MEDIAN, Outlook
 from casecast.forecast.scenarios import Change, as_usual, changed
@@ -119,10 +119,10 @@ class Issuer:
 
     def _dynamic_bands(self, median: Floats, leads: Ints, weights: dict[str, float]) -> list[Opinion]:
         """Their lean and width only, as that member's median has had its vote."""
-        member, hourly = self._ensemble.members.get(DYNAMICS), self._own_case.hourly
-        if not isinstance(member, dynamics.DynamicsMember) or hourly is None:
+        member, placed = self._ensemble.members.get(DYNAMICS), self._own_case.placed
+        if not isinstance(member, dynamics.DynamicsMember) or placed is None:
             return []
-        own = Opinion(dynamics.LEVELS, member.quantiles(hourly)[0][:, leads], weights[DYNAMICS])
+        own = Opinion(dynamics.LEVELS, member.quantiles(placed)[0][:, leads], weights[DYNAMICS])
         return [replace(own, quantiles=own.quantiles - own.median + median)]
 
     def _median_with(self, track: Track) -> Floats:

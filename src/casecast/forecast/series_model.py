@@ -143,13 +143,17 @@ class SeriesModel:
             _MOST_CASES, _MOST_CASE_BLOCKS // len(horizon.block_starts), _MOST_CASE_STEPS // horizon.steps
         )
         origins = origins[max(settled, 0) :][-max(most, 3 * cases_needed(horizon)) :]
-        if len(origins) < _least_cases(self.task) or len(cases := self._cases(origins)) < _least_cases(
-            self.task
-        ):
+        least = _least_cases(self.task)
+        if len(origins) < least:
             raise _too_short(self.task, self.target, self._steps())
+        if len(cases := self._cases(origins)) < least:
+            raise CasecastError(
+                f"{self.target!r} has hardly any past readings at the times of this horizon; "
+                "give a longer history or a longer --horizon."
+            )
         # The time before a meter went live says nothing of its errors.
         flat = (cases.upset < 1e-6) & ~(np.abs(cases.departure) > 1e-6).any(axis=1)
-        return cases if flat.all() else cases[min(int(flat.argmin()), len(cases) - _least_cases(self.task)) :]
+        return cases if flat.all() else cases[min(int(flat.argmin()), len(cases) - least) :]
 
     def _cases(self, origins: Ints) -> Cases:
         cases = build_cases(self.history, self.recipe, self.task, origins, self.until, self.task.horizon)

@@ -1,4 +1,4 @@
-"""A stretch of one series as means of local hours, which is how the networks read it."""
+"""A stretch of one series as the networks read it: a row for each local hour, or day where steps are days."""
 
 from dataclasses import dataclass, replace
 
@@ -8,34 +8,36 @@ from casecast.arrays import Floats, Ints, carried_on, ratio
 from casecast.forecast.horizon import Horizon
 from casecast.forecast.recipe import Recipe
 from casecast.forecast.window import Window
+from casecast.tables.spans import DAY, HOUR
 
-_HOUR = 3600
-YEAR = 8766  # hours
-LEAD_IN_DAYS = 44  # before an origin: the weeks that the networks read, and the weather before them
+LEAD_IN = 44 * 24  # rows before an origin: the weeks that the networks read, and the weather before them
 MOST_DAYS_AHEAD = 15  # the pretrained network was trained no further
+_YEAR = 8766 * HOUR
 
 
-def suits(horizon: Horizon) -> bool:
-    in_whole_hours = _HOUR % horizon.step.mean_seconds == 0 and horizon.reach % horizon.hour == 0
-    return in_whole_hours and horizon.overlap <= MOST_DAYS_AHEAD
+def suits(horizon: Horizon, or_days: bool = False) -> bool:
+    step = horizon.step.mean_seconds
+    in_whole_hours = HOUR % step == 0 and horizon.reach % horizon.hour == 0
+    return (in_whole_hours or (or_days and step == DAY)) and horizon.overlap <= MOST_DAYS_AHEAD
 
 
 @dataclass(frozen=True)
 class Timeline:
-    """Hours are counted from 1970, and begin at the same minute as the origins."""
+    """Rows are counted from 1970, and begin at the same minute as the origins."""
 
     start: int
-    table: Floats  # (hour, column): the target, three of the calendar, the events, the known, the past
+    row_seconds: int
+    table: Floats  # (row, column): the target, three of the calendar, the events, the known, the past
     events: int
     known_count: int
     weather: int | None  # which known column the pretrained network reads
     is_weekly: bool
 
     @classmethod
-    def of(cls, window: Window, recipe: Recipe, origin: int) -> tuple["Timeline", Ints]:
-        """With the hour of each of the window's places."""
-        wall = window.wall
-        hours = (wall - wall[origin] % _HOUR) // _HOUR
+    def of(cls, window: Window, recipe: Recipe, horizon: Horizon, origin: int) -> tuple["Timeline", Ints]:
+        """With the row of each of the window's places."""
+        wall, seconds = window.wall, max(horizon.step.seconds, HOUR)
+        rows = (wall - wall[origin] % seconds) // seconds
         # When the clock goes back, the repeated hour could put a later reading before an origin.
         repeated = np.append(False, wall[1:] <= np.maximum.accumulate(wall)[:-1])
         target = np.where(repeated, np.nan, window.target)
@@ -45,13 +47,13 @@ class Timeline:
             window.year_end,
         ]
         others = np.column_stack([*calendar, *window.events.values(), window.known, window.past])
-        rows, present = hours - hours.min(), ~np.isnan(target)
-        counts = np.bincount(rows)
+        places, present = rows - rows.min(), ~np.isnan(target)
+        counts = np.bincount(places)
         table = np.empty((len(counts), 1 + others.shape[1]), np.float32)
-        table[:, 0] = ratio(np.bincount(rows, np.nan_to_num(target)), np.bincount(rows, present))
-        table[:, 1:] = carried_on(ratio(np.array([np.bincount(rows, each) for each in others.T]), counts)).T
+        table[:, 0] = ratio(np.bincount(places, np.nan_to_num(target)), np.bincount(places, present))
+        table[:, 1:] = carried_on(ratio(np.array([np.bincount(places, each) for each in others.T]), counts)).T
         sizes = len(window.events), len(recipe.known)
-        return cls(int(hours.min()), table, *sizes, recipe.weather, recipe.is_weekly), hours
+        return cls(int(rows.min()), seconds, table, *sizes, recipe.weather, recipe.is_weekly), rows
 
     @property
     def stop(self) -> int:
@@ -60,7 +62,7 @@ class Timeline:
     @property
     def spans_a_year(self) -> bool:
         """Until it does, seasons learned from it would be extrapolated."""
-        return len(self.table) > 0.95 * YEAR
+        return len(self.table) * self.row_seconds > 0.95 * _YEAR
 
     @property
     def target(self) -> Floats:
@@ -68,7 +70,7 @@ class Timeline:
 
     @property
     def calendar(self) -> Floats:
-        """How far each hour is off work; then flags for holidays, the year's end and each event."""
+        """How far each row is off work; then flags for holidays, the year's end and each event."""
         return self.table[:, 1 : 4 + self.events]
 
     @property
@@ -79,14 +81,20 @@ class Timeline:
     def past(self) -> Floats:
         return self.table[:, 4 + self.events + self.known_count :]
 
+    def times_of_day(self, rows: Ints, count: int) -> Floats:
+        return _waves(rows * self.row_seconds % DAY / DAY, count)
+
+    def times_of_year(self, rows: Ints, count: int) -> Floats:
+        return _waves(rows * self.row_seconds % _YEAR / _YEAR, count)
+
     def between(self, start: int, stop: int) -> "Timeline":
         start = max(start, self.start)
         return replace(self, start=start, table=self.table[start - self.start : max(stop - self.start, 0)])
 
-    def around(self, origins: Ints, hours: Ints) -> "Timeline":
-        """As much as forecasts of these hours from these origins read."""
+    def around(self, origins: Ints, rows: Ints) -> "Timeline":
+        """As much as forecasts of these rows from these origins read."""
         first = int(origins.min(initial=self.stop))
-        return self.between(first - 24 * LEAD_IN_DAYS, int(hours.max(initial=self.start)) + 24)
+        return self.between(first - LEAD_IN, int(rows.max(initial=self.start)) + 24)
 
     def followed_by(self, newer: "Timeline") -> "Timeline":
         if newer.start <= self.start:
@@ -96,7 +104,7 @@ class Timeline:
         return replace(self, table=np.vstack([self.table[: newer.start - self.start], between, newer.table]))
 
 
-def waves(hours: Ints, period: int, count: int) -> Floats:
+def _waves(turns: Floats, count: int) -> Floats:
     """Sines and cosines of about standard size."""
-    angles = (hours % period * (2 * np.pi / period)).astype(np.float32)[:, None] * np.arange(1, count + 1)
+    angles = (2 * np.pi * turns).astype(np.float32)[:, None] * np.arange(1, count + 1, dtype=np.float32)
     return np.asarray(1.4 * np.hstack([np.sin(angles), np.cos(angles)]))

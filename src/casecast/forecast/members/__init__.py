@@ -7,7 +7,6 @@ from casecast.arrays import Floats
 from casecast.errors import CasecastError
 from casecast.forecast.cases import Cases
 from casecast.forecast.horizon import Horizon
-from casecast.forecast.hourly import DYNAMICS, HOURLY_MEMBERS, PRETRAINED, RESPONSE
 from casecast.forecast.members.cable import CableMember
 from casecast.forecast.members.dynamics import DynamicsMember
 from casecast.forecast.members.kernel import KernelMember
@@ -17,6 +16,7 @@ from casecast.forecast.members.response import ResponseMember
 from casecast.forecast.members.ridge import RidgeMember
 from casecast.forecast.members.smoothing import SmoothingMember
 from casecast.forecast.members.trees import TreesMember
+from casecast.forecast.on_timeline import DYNAMICS, NETWORKS, PRETRAINED, RESPONSE
 from casecast.forecast.task import Task
 from casecast.forecast.timeline import MOST_DAYS_AHEAD, suits
 
@@ -42,16 +42,17 @@ MEMBERS: dict[str, Callable[[Task], Member]] = {
     "smoothing": SmoothingMember,
 }
 GENERAL_MEMBERS = ("cable", "lssvr", "ridge", "trees")  # these suit any step and horizon
-DEFAULT_MEMBERS = (*GENERAL_MEMBERS, *HOURLY_MEMBERS)
+DEFAULT_MEMBERS = (*GENERAL_MEMBERS, *NETWORKS)
 
 
 def suited(members: list[str], horizon: Horizon, known: list[str]) -> list[str]:
     """The default leaves out those that cannot serve; naming one of them is an error."""
     lacks = {} if known else {RESPONSE: "a --known column"}
+    days = f"at most {MOST_DAYS_AHEAD} days of them"
     if not suits(horizon):
-        lacks |= dict.fromkeys(
-            HOURLY_MEMBERS, f"steps that make whole hours, and at most {MOST_DAYS_AHEAD} days of them"
-        )
+        lacks |= dict.fromkeys([PRETRAINED, RESPONSE], f"steps that make whole hours, and {days}")
+    if not suits(horizon, or_days=True):
+        lacks[DYNAMICS] = f"steps that are days or make whole hours, and {days}"
     for name in members if not set(members) >= set(DEFAULT_MEMBERS) else []:
         if name in lacks:
             raise CasecastError(f"The member {name} needs {lacks[name]}; leave it out of --members.")

@@ -1,22 +1,23 @@
-"""How an erratic series, such as pollution, moves on from its latest hours and those of the past columns.
+"""How an erratic series, such as pollution, moves on from its latest values and those of the past columns.
 
-Small networks learn its quantiles from an origin at every hour, where other members have one a day.
+Small networks learn its quantiles from an origin at every row of the timeline, so mostly from every hour.
 """
 
 import numpy as np
 from scipy.special import ndtri
 
-from casecast.arrays import Floats, Ints, carried_on, faded
+from casecast.arrays import Floats, Ints, carried_on, faded, present_mean
 from casecast.forecast.cases import Cases
-from casecast.forecast.hourly import Hourly
+from casecast.forecast.on_timeline import OnTimeline
 from casecast.forecast.task import Task
-from casecast.forecast.timeline import YEAR, Timeline, waves
+from casecast.forecast.timeline import Timeline
 from casecast.models.perceptrons import Perceptrons
 
 LEVELS = np.array([0.1, 0.3, 0.5, 0.7, 0.9], np.float32)
-_OWN_HALF_LIVES, _PAST_HALF_LIVES = (1, 3, 8, 24, 150), (1.5, 4, 16, 150)  # in hours
+_OWN_HALF_LIVES, _PAST_HALF_LIVES = (1, 3, 8, 24, 150), (1.5, 4, 16, 150)  # in rows
 _NETWORKS, _WIDTHS, _BATCH = 2, (32, 32), 192
-_FEWEST_STEPS, _MOST_STEPS, _RATE, _DECAY = 300, 1000, 0.015, 0.15
+_ROWS_A_STEP, _FEWEST_STEPS, _MOST_STEPS = 24, 400, 1000
+_RATE, _DECAY = 0.015, 0.15
 _NOISE = 0.5  # on the inputs; without it the networks learn the few episodes by heart
 _GROWTH = 1.5  # they start afresh at this many times the cases, which does better than training on
 
@@ -25,7 +26,7 @@ class DynamicsMember:
     def __init__(self, task: Task) -> None:
         self.horizon, self.seed = task.horizon, task.seed
         first, last = self.horizon.gap // self.horizon.hour, self.horizon.reach // self.horizon.hour - 1
-        # Only these hours ahead are learned, and the others interpolated.
+        # Only these rows ahead are learned, and the others interpolated.
         shares = np.linspace(0, 1, min(5 + (last + 1 - first) // 12, 12)) ** 1.4
         self.knots = np.unique(np.round(first + (last - first) * shares)).astype(int)
         self.learned: Timeline | None = None
@@ -33,38 +34,41 @@ class DynamicsMember:
         self.cases_seen = self.cases_trained = 0
 
     def learn(self, cases: Cases, start: Floats) -> None:
-        assert cases.hourly is not None
-        self.learned = cases.hourly.learned_after(self.learned)
+        assert cases.placed is not None
+        self.learned = cases.placed.learned_after(self.learned)
         self.cases_seen += len(cases)
         if self.cases_seen >= _GROWTH * self.cases_trained:
             self.cases_trained, self.knows_seasons = self.cases_seen, self.learned.spans_a_year
             self._train(self.learned)
 
     def predict(self, cases: Cases, start: Floats) -> Floats:
-        assert cases.hourly is not None
-        return cases.departure_of(self.quantiles(cases.hourly)[:, len(LEVELS) // 2], self.horizon)
+        assert cases.placed is not None
+        return cases.departure_of(self.quantiles(cases.placed)[:, len(LEVELS) // 2], self.horizon)
 
-    def quantiles(self, hourly: Hourly) -> Floats:
+    def quantiles(self, placed: OnTimeline) -> Floats:
         """(case, level, lead)."""
         assert self.networks is not None
-        x = self._inputs(hourly.timeline, hourly.origins - hourly.timeline.start)
-        usual, spread = self._prior(x)
-        corrections = self.networks.predict(self._standard(x)).reshape(usual.shape)
-        ahead = hourly.hours - hourly.origins[:, None]
+        x = self._inputs(placed.timeline, placed.origins - placed.timeline.start)
+        corrections = self.networks.predict(self._standard(x)).reshape(len(x), len(LEVELS), -1)
+        at_knots = np.sort(self._plain(x) + self.spread * corrections, axis=1)
+        ahead = placed.rows - placed.origins[:, None]
         shares = np.stack([np.interp(ahead, self.knots, each) for each in np.eye(len(self.knots))], axis=1)
-        return np.asarray(np.sort(usual + spread * corrections, axis=1) @ shares + hourly.within[:, None])
+        return np.asarray(at_knots @ shares + placed.within[:, None])
 
     def _train(self, timeline: Timeline) -> None:
         origins = 1 + np.flatnonzero(~np.isnan(timeline.target[:-1]))
         x = self._inputs(timeline, origins)
-        usual, spread = self._prior(x)
-        followed = np.pad(timeline.target, (0, self.knots[-1]), constant_values=np.nan)
-        y = ((followed[origins[:, None, None] + self.knots] - usual) / spread).reshape(len(x), -1)
+        padded = np.pad(timeline.target, (0, self.knots[-1]), constant_values=np.nan)
+        followed, latest = padded[origins[:, None] + self.knots], x[:, :1]
+        # The networks correct a plain autoregression with normal errors.
+        self.kept = np.nan_to_num(present_mean(followed * latest, axis=0)) / (np.mean(latest**2) + 1e-9)
+        self.spread = np.nan_to_num(present_mean(np.abs(followed - self.kept * latest), axis=0)) + 1e-3
+        y = ((followed[:, None] - self._plain(x)) / self.spread).reshape(len(x), -1).astype(np.float32)
         self.centre, self.scale = x.mean(axis=0), x.std(axis=0) + 0.02
         x, levels = self._standard(x), np.repeat(LEVELS, len(self.knots))
 
         random = np.random.default_rng(self.seed)
-        steps = int(np.clip(self.cases_trained, _FEWEST_STEPS, _MOST_STEPS))
+        steps = int(np.clip(len(x) // _ROWS_A_STEP, _FEWEST_STEPS, _MOST_STEPS))
         noise = _NOISE * random.standard_normal((2000, x.shape[1]), np.float32)
         rows, noises = (random.integers(len(each), size=(steps, _NETWORKS, _BATCH)) for each in (x, noise))
 
@@ -78,26 +82,21 @@ class DynamicsMember:
         self.networks = Perceptrons((x.shape[1], *_WIDTHS, len(levels)), _NETWORKS, _DECAY, self.seed)
         self.networks.train(inputs, pinball_slopes, steps, _RATE)
 
-    def _prior(self, x: Floats) -> tuple[Floats, Floats]:
-        """The quantiles (origin, level, knot) that the networks correct, and their spread.
-
-        They are those of a series that forgets its latest reading within a day or so.
-        """
-        kept = np.exp(-(self.knots + 1) / 24).astype(np.float32)
-        spread = 0.8 * np.sqrt(1 - kept**2)
-        return x[:, :1, None] * kept + ndtri(LEVELS)[:, None] * spread, spread
+    def _plain(self, x: Floats) -> Floats:
+        """(origin, level, knot)."""
+        return np.asarray(x[:, :1, None] * self.kept + ndtri(LEVELS)[:, None] * self.spread)
 
     def _standard(self, x: Floats) -> Floats:
         return np.asarray(np.clip((x - self.centre) / self.scale, -6, 6))
 
     def _inputs(self, timeline: Timeline, origins: Ints) -> Floats:
         """For origins that are rows of the timeline. The first input is the latest reading."""
-        target, hours = carried_on(timeline.target[None]).T, timeline.start + origins
+        target, rows = carried_on(timeline.target[None]).T, timeline.start + origins
         latest, changes = target[origins - 1], np.diff(target, axis=0, prepend=0)
         *recent, day, week = (faded(target, half_life)[origins] for half_life in _OWN_HALF_LIVES)
         parts = [latest, latest.clip(min=0.5), latest.clip(max=-0.8), changes[origins - 1], day, week]
         parts += [*(latest - each for each in recent), faded(np.abs(changes), 4)[origins]]
-        parts += [waves(hours, 24, 2), waves(hours, YEAR, 1) * self.knows_seasons]
+        parts += [timeline.times_of_day(rows, 2), timeline.times_of_year(rows, 2) * self.knows_seasons]
         if timeline.past.size:
             now = timeline.past[origins - 1]
             moment, lately, day, week = (faded(timeline.past, each)[origins] for each in _PAST_HALF_LIVES)

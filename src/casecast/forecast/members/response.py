@@ -12,7 +12,7 @@ from casecast.forecast.calendar import weekdays
 from casecast.forecast.cases import Cases
 from casecast.forecast.pretrained.forecasts import pretrained_forecasts
 from casecast.forecast.task import Task
-from casecast.forecast.timeline import YEAR, Timeline, waves
+from casecast.forecast.timeline import Timeline
 from casecast.models.perceptrons import Perceptrons
 
 _NEARBY = 120  # hours
@@ -43,8 +43,8 @@ class ResponseMember:
         self.cases_trained = self.cases_waiting = 0
 
     def learn(self, cases: Cases, start: Floats) -> None:
-        assert cases.hourly is not None
-        timeline = self.learned = cases.hourly.learned_after(self.learned)
+        assert cases.placed is not None
+        timeline = self.learned = cases.placed.learned_after(self.learned)
         if self.networks is None:
             self.is_light = self._has_little_to_learn(cases, start)
         effort = _LIGHT if self.is_light else _FULL
@@ -54,12 +54,12 @@ class ResponseMember:
             self.cases_trained, self.cases_waiting = self.cases_trained + self.cases_waiting, 0
 
     def predict(self, cases: Cases, start: Floats) -> Floats:
-        hourly = cases.hourly
-        assert hourly is not None and self.networks is not None
-        timeline = hourly.timeline
+        placed = cases.placed
+        assert placed is not None and self.networks is not None
+        timeline = placed.timeline
         response = self.networks.predict(self._conditions(timeline))[:, 0]
-        left, _ = pretrained_forecasts(hourly, timeline.target - response)
-        return cases.departure_of(response[hourly.hours - timeline.start] + left, self.horizon)
+        left, _ = pretrained_forecasts(placed, timeline.target - response)
+        return cases.departure_of(response[placed.rows - timeline.start] + left, self.horizon)
 
     def _has_little_to_learn(self, cases: Cases, start: Floats) -> bool:
         """As with most buildings, where a light effort gains as much as the full one."""
@@ -101,11 +101,11 @@ class ResponseMember:
         calendar = np.hstack([timeline.calendar, weekday * timeline.is_weekly], dtype=np.float32) * 3
         calendar[:, 0] -= 1
         calendar[:, :3] *= timeline.is_weekly
-        seasons = waves(hours, YEAR, 1) * self.learned.spans_a_year
+        seasons = timeline.times_of_year(hours, 1) * self.learned.spans_a_year
         parts = [
             _weather(timeline.known) * self.scale,
             calendar,
-            waves(np.arange(24), 24, 3)[hours % 24],
+            timeline.times_of_day(np.arange(24), 3)[hours % 24],
             seasons,
         ]
         return np.hstack(parts, dtype=np.float32)

@@ -6,7 +6,7 @@ from importlib.resources import files
 import numpy as np
 
 from casecast.arrays import Floats, Ints, last_present, trailing_mean
-from casecast.forecast.hourly import Hourly
+from casecast.forecast.on_timeline import OnTimeline
 from casecast.forecast.pretrained.network import DAYS, HOURS, SLOW_HOURS, Network, Weeks
 
 _BATCH = 48  # days to forecast, whose arrays then stay in the cache
@@ -14,10 +14,10 @@ _LONGEST_SILENCE = 7 * HOURS
 _OFFSETS = np.arange(HOURS) - HOURS * np.arange(DAYS)[:, None]
 
 
-def pretrained_forecasts(hourly: Hourly, values: Floats) -> tuple[Floats, Floats]:
+def pretrained_forecasts(placed: OnTimeline, values: Floats) -> tuple[Floats, Floats]:
     """The median and the 80% band's width of `values`, by case and lead. It reads none after an origin."""
-    timeline, hours = hourly.timeline, hourly.hours
-    origins = timeline.start + _after_last_reading(values, hourly.origins - timeline.start)
+    timeline, hours = placed.timeline, placed.rows
+    origins = timeline.start + _after_last_reading(values, placed.origins - timeline.start)
     days, slots = np.divmod(np.maximum(hours - origins[:, None], 0), HOURS)
     # A day further ahead is forecast as if the readings had stopped some days before it.
     wanted, places = np.unique(np.arange(len(origins))[:, None] * 1000 + days, return_inverse=True)
@@ -34,7 +34,7 @@ def pretrained_forecasts(hourly: Hourly, values: Floats) -> tuple[Floats, Floats
         axis=1,
     )
     median, width = guesses[:, places.reshape(hours.shape), slots]
-    return median + hourly.within, width
+    return median + placed.within, width
 
 
 def _guess(columns: Floats, start: int, firsts: Ints, lasts: Ints, waited: Ints) -> Floats:

@@ -11,43 +11,43 @@ from casecast.arrays import Floats, Ints
 from casecast.forecast.horizon import Horizon
 from casecast.forecast.recipe import Recipe
 from casecast.forecast.routine import Routine
-from casecast.forecast.timeline import YEAR, Timeline
+from casecast.forecast.timeline import Timeline
 from casecast.forecast.window import Window
 
-PRETRAINED, RESPONSE, DYNAMICS = HOURLY_MEMBERS = "pretrained", "response", "dynamics"
-_KEPT_HOURS = 5 * YEAR
+PRETRAINED, RESPONSE, DYNAMICS = NETWORKS = "pretrained", "response", "dynamics"
+_KEPT_ROWS = 44_000  # five years of hours
 
 
 @dataclass(frozen=True)
-class Hourly:
+class OnTimeline:
     timeline: Timeline
-    origins: Ints  # as hours of the timeline
-    hours: Ints  # (case, lead), like the next
+    origins: Ints
+    rows: Ints  # (case, lead), like the next
     within: Floats  # how far each lead usually lies above the mean of its hour
 
     @classmethod
-    def of(cls, window: Window, routine: Routine, recipe: Recipe, horizon: Horizon) -> "Hourly":
+    def of(cls, window: Window, routine: Routine, recipe: Recipe, horizon: Horizon) -> "OnTimeline":
         origins, places = routine.places[:, horizon.cycle - 1] + 1, routine.places[:, horizon.cycle :]
-        timeline, hours = Timeline.of(window, recipe, origins[0])
+        timeline, rows = Timeline.of(window, recipe, horizon, origins[0])
         within: Floats = np.zeros((len(origins), 1), np.float32)
         if horizon.hour > 1:
-            within = np.nan_to_num(window.target - timeline.target[hours - timeline.start])
+            within = np.nan_to_num(window.target - timeline.target[rows - timeline.start])
             within = routine.as_usual(within[:, None])[:, horizon.cycle :, 0]
-        return cls(timeline, hours[origins], hours[places], within)
+        return cls(timeline, rows[origins], rows[places], within)
 
-    def __getitem__(self, chosen: Any) -> "Hourly":
-        origins, hours = self.origins[chosen], self.hours[chosen]
-        return Hourly(self.timeline.around(origins, hours), origins, hours, self.within[chosen])
+    def __getitem__(self, chosen: Any) -> "OnTimeline":
+        origins, rows = self.origins[chosen], self.rows[chosen]
+        return OnTimeline(self.timeline.around(origins, rows), origins, rows, self.within[chosen])
 
     @staticmethod
-    def joined(parts: Sequence["Hourly"]) -> "Hourly":
+    def joined(parts: Sequence["OnTimeline"]) -> "OnTimeline":
         parts = [part for part in parts if len(part.origins)] or parts
-        columns = zip(*((part.origins, part.hours, part.within) for part in parts), strict=True)
+        columns = zip(*((part.origins, part.rows, part.within) for part in parts), strict=True)
         timeline = reduce(Timeline.followed_by, [part.timeline for part in parts])
-        return Hourly(timeline, *map(np.concatenate, columns))
+        return OnTimeline(timeline, *map(np.concatenate, columns))
 
     def learned_after(self, earlier: Timeline | None) -> Timeline:
         """What a member knows once it has learned these cases too."""
         timeline = self.timeline if earlier is None else earlier.followed_by(self.timeline)
-        stop = int(self.hours[-1, -1]) + 1
-        return timeline.between(stop - _KEPT_HOURS, stop)
+        stop = int(self.rows[-1, -1]) + 1
+        return timeline.between(stop - _KEPT_ROWS, stop)
