@@ -42,11 +42,11 @@ def test_alone_it_gives_the_pipelines_own_quantiles(folder):
     assert result.weights["chronos"].item() == 1
 
 
-def test_it_is_weighed_by_how_it_does_and_is_saved(folder, tmp_path):
+def test_it_rests_where_it_does_far_worse_and_is_saved(folder, tmp_path):
     history, future, truth = split(meter(60))
     model = Forecaster("load", known="temp", chronos_model=folder).fit(history[:-120]).update(history)
     result = model.predict(history, future, what_if={"temp": 2})
-    assert result.weights["chronos"].item() < 0.05
+    assert result.weights["chronos"].item() == 0 and "chronos" not in result.members
     assert result.weights.select_dtypes("number").sum(axis=1).item() == pytest.approx(1)
     assert np.abs(result.frame["forecast"] - truth).mean() < 2
     assert (result.frame["what_if"] - result.frame["forecast"]).mean() == pytest.approx(4, abs=1)
@@ -75,3 +75,11 @@ def test_a_wrong_folder_or_too_long_a_horizon_is_refused(folder, tmp_path):
         Forecaster("load", chronos_model=tmp_path).fit(meter(30))
     with pytest.raises(CasecastError, match="at most 1,024 steps"):
         Forecaster("load", 1025, chronos_model=folder).fit(meter(30))
+
+
+def test_on_noise_that_no_member_can_forecast_it_keeps_a_share(folder):
+    history = pd.DataFrame({"time": pd.date_range("2024", periods=2000, freq="h")})
+    history["load"] = np.random.default_rng(0).normal(50, 5, 2000)
+    result = Forecaster("load", chronos_model=folder).fit(history).predict(history)
+    assert 0.15 < result.weights["chronos"].item() < 0.5
+    assert result.frame["q10"].mean() == pytest.approx(50 - 1.28 * 5, abs=3)

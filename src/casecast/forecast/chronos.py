@@ -15,6 +15,7 @@ from casecast.arrays import Floats, present_mean
 from casecast.errors import CasecastError, require_extra
 from casecast.forecast.horizon import Horizon
 from casecast.forecast.ledger import Ledger
+from casecast.forecast.members import GENERAL_MEMBERS
 from casecast.forecast.on_timeline import PRETRAINED
 from casecast.forecast.opinion import Opinion
 from casecast.forecast.recipe import Recipe
@@ -26,9 +27,9 @@ CHRONOS, PUBLISHED = "chronos", "amazon/chronos-2"
 _CONTEXT, _MOST_STEPS, _MOST_COLUMNS = 2048, 1024, 8
 _FIRST_TRIALS, _KEPT_TRIALS = 14, 48
 _FIRST_APART, _LATER_APART = 4, 15  # in cycles, so as to visit every weekday
-_SHARPNESS = 4
-_ODDS_OVER_SIMPLE = 5.7  # of its weight, where the history is too short for the other members
-_ODDS_BESIDE_PRETRAINED = 0.6  # that member already knows much of what it knows
+_CORRELATION = 0.7  # of its errors with the ensemble's, which so few trials cannot show
+_HANDICAP = 1.08  # on its errors beside the pretrained network, which already knows much of what it knows
+_WEIGHT_OVER_SIMPLE = 0.85  # where the history is too short for the other members
 _LOADING = Lock()
 
 
@@ -41,9 +42,18 @@ class ChronosMember:
         self.last_trial: int | None = None
         self.narrowing = 1.0  # its bands must not widen those of a better forecast
         self.errors: Floats = np.empty((0, 2))  # for each trial: the ensemble's mean error, and its own
-        self.odds = _ODDS_BESIDE_PRETRAINED if PRETRAINED in task.members else 1.0
-        first_odds = self.odds if PRETRAINED in task.members else _ODDS_OVER_SIMPLE
-        self.weight = 1.0 if task.members == [CHRONOS] else first_odds / (1 + first_odds)
+        self.handicap = _HANDICAP if PRETRAINED in task.members else 1.0
+        self.may_rest = set(task.members) >= set(GENERAL_MEMBERS)
+        self.weight = (
+            _least_error_weight(self.handicap) if PRETRAINED in task.members else _WEIGHT_OVER_SIMPLE
+        )
+        if task.members == [CHRONOS]:
+            self.weight = 1.0
+
+    @property
+    def rests(self) -> bool:
+        """Its trials go on, so it may return."""
+        return self.may_rest and not self.weight
 
     def try_on(self, ledger: Ledger, history: Track, recipe: Recipe, task: Task) -> None:
         """Take a weight from cases that the other members forecast before learning them."""
@@ -55,9 +65,8 @@ class ChronosMember:
             median = self.opinion(history, recipe, task, self.last_trial, task.horizon).median
             errors = present_mean(np.abs([ledger.issued[row], median] - ledger.outcome[row]), axis=1)
             self.errors = np.vstack([self.errors, errors])[-_KEPT_TRIALS:]
-        # So few trials cannot show how the two errors go together, only how large they are.
         ours, its = self.errors.mean(axis=0) + 1e-9
-        self.weight = float(self.odds / (self.odds + (its / ours) ** _SHARPNESS))
+        self.weight = _least_error_weight(self.handicap * its / ours)
         self.narrowing = float(min(ours / its, 1))
 
     def opinion(self, track: Track, recipe: Recipe, task: Task, origin: int, horizon: Horizon) -> Opinion:
@@ -81,6 +90,12 @@ class ChronosMember:
         return Opinion(
             np.array(pipeline.quantiles), median + self.narrowing * (ordered - median), self.weight
         )
+
+
+def _least_error_weight(relative_error: float) -> float:
+    """Bates and Granger's, for a forecast whose errors are this many times the other's."""
+    shared = _CORRELATION * relative_error
+    return float(np.clip((1 - shared) / (1 + relative_error**2 - 2 * shared), 0, 1))
 
 
 def check_chronos(folder: str | None) -> None:

@@ -112,7 +112,7 @@ class Issuer:
         )
 
     def _opinion(self, track: Track) -> Opinion | None:
-        if self._chronos is None:
+        if self._chronos is None or self._chronos.rests:
             return None
         opinion = self._chronos.opinion(track, self._recipe, self._task, self._origin, self._horizon)
         return replace(opinion, quantiles=opinion.quantiles[:, self._leads])
