@@ -14,7 +14,7 @@ import pytest
 from casecast import Fleet, Forecaster
 from casecast.fleet import workers
 from casecast.fleet.export import write_rows
-from casecast.fleet.jobs import ForecastJob
+from casecast.fleet.jobs import ForecastJob, Meter
 from casecast.fleet.running import Run
 from casecast.tables.options import ReadingOptions
 
@@ -86,7 +86,7 @@ def test_a_meter_that_kills_its_process_is_the_only_loss(folder, tmp_path):
         if table.cells["meter"].iloc[0] == "m07":
             os._exit(1)
         model = Forecaster("load", series="meter", members="ridge")
-        return model.read(table), model
+        return Meter(model.read(table), model, [])
 
     job = ForecastJob(open_or_die)
     with pytest.MonkeyPatch.context() as patch:

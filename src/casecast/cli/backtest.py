@@ -1,6 +1,5 @@
 """casecast backtest."""
 
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -72,7 +71,7 @@ def backtest(
     }
     held = fleet.held_or_fleet(file, reading, named, spreading)
     if not isinstance(held, tuple):
-        job = BacktestJob(fleet.opener(reading, modelling, named), settings, partial(column_names, compare))
+        job = BacktestJob(fleet.opener(reading, modelling, named, compare=compare), settings)
         fleet.run_fleet(held, job, reading, modelling, spreading, output, report, as_json)
         return
     table, readings = held

@@ -20,11 +20,10 @@ from casecast.cli.options import Modelling, Reading, Spreading
 from casecast.cli.terminal import print_table, progress, say, say_notes
 from casecast.errors import CasecastError
 from casecast.fleet.export import csv_texts, write_json, write_rows
-from casecast.fleet.jobs import Job, Opener, check_target_is_plain
+from casecast.fleet.jobs import Job, Meter, Opener, check_target_is_plain
 from casecast.fleet.result import FleetResult
 from casecast.fleet.running import Run
 from casecast.fleet.sources import count_meters, is_large_fleet
-from casecast.forecast.forecaster import Forecaster
 from casecast.notes import printable, share
 from casecast.tables.files import open_table
 from casecast.tables.readings import Readings
@@ -70,21 +69,32 @@ def chosen_future(future: Table | None, reading: Reading) -> Table | None:
     return replace(future, cells=chosen_rows(future.cells, where))
 
 
-def opener(reading: Reading, modelling: Modelling, named: list[str], future: Table | None = None) -> Opener:
+def opener(
+    reading: Reading,
+    modelling: Modelling,
+    named: list[str],
+    future: Table | None = None,
+    compare: list[str] | None = None,
+) -> Opener:
     if future is not None:  # only which columns it fills matters here, and this travels with each part
         future = Table(future.cells.dropna(axis=1, how="all").notna().head(1))
-    return partial(_open, replace(reading, where=None), replace(modelling, jobs=1), named, future)
+    return partial(_open, replace(reading, where=None), replace(modelling, jobs=1), named, future, compare)
 
 
 def _open(
-    reading: Reading, modelling: Modelling, named: list[str], future: Table | None, table: Table
-) -> tuple[Readings, Forecaster]:
+    reading: Reading,
+    modelling: Modelling,
+    named: list[str],
+    future: Table | None,
+    compare: list[str] | None,
+    table: Table,
+) -> Meter:
     readings = readings_of(table, reading, named)
     if not reading.target:
         check_target_is_plain(readings, column_names(named, table))
     forecaster = new_forecaster(modelling, table, readings, future)
     check_future_is_used(future, forecaster)
-    return readings, forecaster
+    return Meter(readings, forecaster, column_names(compare, table))
 
 
 def run_fleet(

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from casecast.fleet.export import write_rows
-from casecast.fleet.jobs import BacktestJob, ForecastJob, Job, Opener, check_target_is_plain
+from casecast.fleet.jobs import BacktestJob, ForecastJob, Job, Meter, Opener, check_target_is_plain
 from casecast.fleet.result import FleetResult
 from casecast.fleet.running import Run
 from casecast.forecast.backtesting import backtest
@@ -17,7 +17,6 @@ from casecast.forecast.parallel import Progress
 from casecast.output import PathLike, check_outputs
 from casecast.tables.files import table_of
 from casecast.tables.options import ReadingOptions
-from casecast.tables.readings import Readings
 from casecast.tables.series import as_names
 from casecast.tables.table import Table
 from casecast.tables.writing import check_table_path
@@ -63,7 +62,7 @@ class Fleet:
         """`settings` are those of `casecast.backtest`."""
         inspect.signature(backtest).bind(model, None, **settings)  # a misspelt one fails here, and only once
         compared = as_names(settings.pop("compare", None) or [])
-        job = BacktestJob(_opener(model, compared), settings, partial(_as_given, compared))
+        job = BacktestJob(_opener(model, compared), settings)
         return self._run(model, job, output, progress)
 
     def _run(
@@ -82,18 +81,14 @@ class Fleet:
         return result
 
 
-def _as_given(names: list[str], table: Table) -> list[str]:
-    return names
-
-
-def _opener(model: Forecaster, also: Sequence[str] = ()) -> Opener:
+def _opener(model: Forecaster, compared: Sequence[str] = ()) -> Opener:
     fresh = model.unfitted()
     fresh.n_jobs = 1
-    return partial(_open, fresh, also)
+    return partial(_open, fresh, list(compared))
 
 
-def _open(model: Forecaster, also: Sequence[str], table: Table) -> tuple[Readings, Forecaster]:
-    readings = model.read(table, also)
+def _open(model: Forecaster, compared: list[str], table: Table) -> Meter:
+    readings = model.read(table, compared)
     if model.targets is None:
-        check_target_is_plain(readings, [*model.known, *(model.past or []), *also])
-    return readings, model.unfitted()
+        check_target_is_plain(readings, [*model.known, *(model.past or []), *compared])
+    return Meter(readings, model.unfitted(), compared)

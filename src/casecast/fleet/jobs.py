@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -26,7 +26,16 @@ from casecast.tables.readings import Readings
 from casecast.tables.table import Table, as_text, match_name
 from casecast.tables.writing import as_records
 
-Opener = Callable[[Table], tuple[Readings, Forecaster]]  # reads one meter's rows, and gives its settings
+
+class Meter(NamedTuple):
+    readings: Readings
+    model: Forecaster
+    compared: list[str]  # the columns of other forecasts
+
+
+Opener = Callable[
+    [Table], Meter
+]  # reads one meter's rows, and settles the names in the options by its header
 
 
 @dataclass
@@ -56,7 +65,7 @@ class ForecastJob:
     in_full: bool = False  # also keep all that --json prints
 
     def __call__(self, meter: str, table: Table) -> Outcome:
-        readings, model = self.open_meter(table)
+        readings, model, _ = self.open_meter(table)
         future = self.for_meters([meter]).future
         forecast = model.fit(readings).predict(readings, future, what_if=self.what_if)
         records = forecast.records(self.threshold, self.limit) if self.in_full else {}
@@ -95,11 +104,10 @@ class ForecastJob:
 class BacktestJob:
     open_meter: Opener
     settings: dict[str, Any]  # for `backtest`
-    compared: Callable[[Table], list[str]]  # the columns of other forecasts, which may depend on the header
 
     def __call__(self, meter: str, table: Table) -> Outcome:
-        readings, model = self.open_meter(table)
-        result = backtest(model, readings, compare=self.compared(table), **self.settings)
+        readings, model, compared = self.open_meter(table)
+        result = backtest(model, readings, compare=compared, **self.settings)
         ranking = []
         for row in result.by_series.to_dict("records"):
             steps = result.frame[result.frame["target"] == row["target"]]
