@@ -59,6 +59,8 @@ class Cases:
         return len(self.origins)
 
     def __getitem__(self, chosen: Any) -> "Cases":
+        if isinstance(chosen, np.ndarray) and chosen.dtype == bool and chosen.all():
+            return self
         parts: dict[str, Any] = {name: values[chosen] for name, values in self._arrays().items()}
         parts["placed"] = self.placed and self.placed[chosen]
         return Cases(**vars(self) | parts)

@@ -82,7 +82,7 @@ class Combiner:
         )
         # The search is the dearest step, and is repeated less often while its rule is not in use.
         self.unsearched += len(new[0])
-        if self.extent[0] < self.extent[1] and (self.rule == IOWHA or 5 * self.unsearched > len(actual)):
+        if self.extent[0] < self.extent[1] and (self.rule == IOWHA or 3 * self.unsearched > len(actual)):
             self.unsearched = 0
             self._fit_ranks(np.where(np.isnan(actual)[..., None], np.nan, forecasts), actual, accuracy)
         if self.is_free:

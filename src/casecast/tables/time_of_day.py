@@ -89,7 +89,7 @@ def carry_past_midnight(stamps: Stamps) -> None:
     if not (stamps.wall[1:] < stamps.wall[:-1]).any():
         return
     steps = np.diff(stamps.wall, prepend=np.nan)
-    days = stamps.wall // DAY
+    days = np.floor(stamps.wall / DAY)  # several times faster than //, on floats
     new_day = np.diff(days, prepend=np.nan) != 0
     wraps = (steps < -0.9 * DAY) & ~new_day
     if 2 * wraps.sum() < new_day.sum() or 2 * (steps > 0).sum() < len(steps):
