@@ -28,7 +28,7 @@ _CONTEXT, _MOST_STEPS, _MOST_COLUMNS = 2048, 1024, 8
 _FIRST_TRIALS, _KEPT_TRIALS = 14, 48
 _FIRST_APART, _LATER_APART = 4, 15  # in cycles, so as to visit every weekday
 _CORRELATION = 0.7  # of its errors with the ensemble's, which so few trials cannot show
-_HANDICAP = 1.08  # on its errors beside the pretrained network, which already knows much of what it knows
+_HANDICAP = 1.04  # on its errors beside the pretrained network, which already knows much of what it knows
 _WEIGHT_OVER_SIMPLE = 0.85  # where the history is too short for the other members
 _LOADING = Lock()
 
