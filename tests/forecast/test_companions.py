@@ -56,3 +56,12 @@ def test_without_its_companions_a_saved_model_still_forecasts_a_station(stations
     loaded, south = casecast.load(tmp_path / "m.casecast"), history[history["series"] == "south"]
     pd.testing.assert_frame_equal(forecasts(loaded, history), forecasts(model, history))
     assert np.abs(forecasts(loaded, south)["q50"] - south["pm25"].iloc[-1]).max() < 3
+
+
+@pytest.mark.parametrize("reading", [0, 950])
+def test_a_dead_or_stuck_companion_misleads_no_forecast(stations, reading):
+    history = stations[stations["time"] < ORIGIN]
+    model = Forecaster("pm25", 4).fit(history)
+    failed = (history["series"] == "north") & (history["time"] >= ORIGIN - pd.Timedelta("30h"))
+    wrong, silent = (history.assign(pm25=history["pm25"].mask(failed, each)) for each in (reading, np.nan))
+    np.testing.assert_allclose(*(forecasts(model, each).loc["south"] for each in (wrong, silent)), rtol=0.02)

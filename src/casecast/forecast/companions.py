@@ -27,16 +27,23 @@ def find_companions(readings: Readings, horizon: Horizon) -> Companions:
     return {target: each for target, each in found.items() if each}
 
 
-def with_companions(readings: Readings, companions: Companions) -> Readings:
-    """A companion that the table lacks is left out of the mean."""
+def with_companions(readings: Readings, companions: Companions, horizon: Horizon) -> Readings:
+    """A companion is left out of the mean where the table lacks it, or it may be dead or stuck."""
     tracks = dict(readings.tracks)
     for target, by_series in companions.items():
         for series in by_series.keys() & tracks.keys():
             track, present = tracks[series], [tracks[each] for each in by_series[series] if each in tracks]
             values = np.array([each.window(target, track.start, track.stop) for each in present])
-            mean = present_mean(values.reshape(-1, track.stop - track.start), axis=0)
+            mean = present_mean(_lively(values.reshape(-1, track.stop - track.start), horizon.hour), axis=0)
             tracks[series] = replace(track, columns=track.columns | {nearby(target): mean})
     return replace(readings, tracks=tracks)
+
+
+def _lively(values: Floats, hour: int) -> Floats:
+    """Stricter than the notes on health, as leaving out a sound reading costs next to nothing."""
+    repeats = np.zeros(values.shape, bool)
+    repeats[:, hour:] = values[:, hour:] == values[:, :-hour]
+    return np.where(repeats | (values == 0), np.nan, values)
 
 
 def _companions(tracks: dict[str, Track], target: str, horizon: Horizon) -> dict[str, list[str]]:

@@ -54,7 +54,7 @@ def conformed_history(data: Any, task: Task, options: ReadingOptions) -> Reading
 
 
 def as_learned(history: Readings, task: Task) -> Readings:
-    return with_companions(_recoded(history, task, task.columns), task.companions)
+    return with_companions(_recoded(history, task, task.columns), task.companions, task.horizon)
 
 
 def conformed_future(data: Any, task: Task, options: ReadingOptions) -> Readings:

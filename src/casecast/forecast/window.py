@@ -30,10 +30,11 @@ class Window:
             [_bridged(each.read(track.window(each.column, start, stop)), cycle) for each in recipe.known],
             len(values),
         )
-        past = [each.read(up_to_origin(each.column)) for each in recipe.past]
+        past = [_held(each.read(up_to_origin(each.column)), cycle) for each in recipe.past]
         if recipe.nearby:  # as a difference, so that a silent companion is taken to be like the series itself
-            past.append(np.clip(recipe.scale.apply(up_to_origin(recipe.nearby)) - self.target, -4, 4))
-        self.past = _stack([_held(each, cycle) for each in past], len(values))
+            above = recipe.scale.apply(up_to_origin(recipe.nearby)) - self.target
+            past.append(_held(above.clip(-4, 4), task.horizon.hour))
+        self.past = _stack(past, len(values))
 
         wall = self.wall = task.grid.wall(positions)
         self.shift = np.zeros(len(wall), int)  # how many steps the local clock has been put forward
@@ -62,10 +63,10 @@ def _stack(columns: list[Floats], length: int) -> Floats:
     return np.column_stack(columns) if columns else np.empty((length, 0))
 
 
-def _held(values: Floats, cycle: int) -> Floats:
-    """The last value stands for up to a cycle; after that, the column's mean."""
+def _held(values: Floats, steps: int) -> Floats:
+    """The last value stands for up to so many steps; after that, the column's mean."""
     last = last_present(~np.isnan(values))
-    return np.where((last >= 0) & (np.arange(len(values)) - last <= cycle), values[last], 0)
+    return np.where((last >= 0) & (np.arange(len(values)) - last <= steps), values[last], 0)
 
 
 def _bridged(values: Floats, cycle: int) -> Floats:
