@@ -33,9 +33,8 @@ class Meter(NamedTuple):
     compared: list[str]  # the columns of other forecasts
 
 
-Opener = Callable[
-    [Table], Meter
-]  # reads one meter's rows, and settles the names in the options by its header
+# Reads one meter's rows, and settles the names in the options by its header.
+Opener = Callable[[Table], Meter]
 
 
 @dataclass

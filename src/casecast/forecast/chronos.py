@@ -15,7 +15,7 @@ from casecast.arrays import Floats, present_mean
 from casecast.errors import CasecastError, require_extra
 from casecast.forecast.horizon import Horizon
 from casecast.forecast.ledger import Ledger
-from casecast.forecast.members import GENERAL_MEMBERS
+from casecast.forecast.members import has_full_set
 from casecast.forecast.on_timeline import PRETRAINED
 from casecast.forecast.opinion import Opinion
 from casecast.forecast.recipe import Recipe
@@ -43,7 +43,7 @@ class ChronosMember:
         self.narrowing = 1.0  # its bands must not widen those of a better forecast
         self.errors: Floats = np.empty((0, 2))  # for each trial: the ensemble's mean error, and its own
         self.handicap = _HANDICAP if PRETRAINED in task.members else 1.0
-        self.may_rest = set(task.members) >= set(GENERAL_MEMBERS)
+        self.may_rest = has_full_set(task.members)
         self.weight = (
             _least_error_weight(self.handicap) if PRETRAINED in task.members else _WEIGHT_OVER_SIMPLE
         )

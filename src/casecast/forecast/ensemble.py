@@ -16,7 +16,7 @@ from casecast.forecast.cases import Cases
 from casecast.forecast.combination import Combiner, recent_accuracy
 from casecast.forecast.horizon import Horizon
 from casecast.forecast.ledger import KEPT_CASES, Ledger
-from casecast.forecast.members import GENERAL_MEMBERS, MEMBERS, Member
+from casecast.forecast.members import MEMBERS, Member, has_full_set
 from casecast.forecast.on_timeline import DYNAMICS, PRETRAINED, RESPONSE
 from casecast.forecast.panel import Panel
 from casecast.forecast.task import Task
@@ -65,7 +65,7 @@ class Ensemble:
         self.is_simple = len(cases) < cases_needed(horizon)
         self.panel = Panel(cases, task, [] if self.is_simple else _learners(task, cases))
         if self.members:
-            self.reserves = [NAIVE, PERSISTENCE] if set(self.members) >= set(GENERAL_MEMBERS) else []
+            self.reserves = [NAIVE, PERSISTENCE] if has_full_set(self.members) else []
         else:
             self.reserves = [_best_simple(cases[-horizon.season :])]
         self.voters: list[str] = []
@@ -232,7 +232,7 @@ class Ensemble:
 
 def _learners(task: Task, cases: Cases) -> list[str]:
     """Someone who named fewer members than the default gets the dynamics on any series."""
-    left_out = DYNAMICS if set(task.members) >= set(GENERAL_MEMBERS) and not _is_erratic(cases) else None
+    left_out = DYNAMICS if has_full_set(task.members) and not _is_erratic(cases) else None
     return [name for name in task.members if name in MEMBERS and name != left_out]
 
 

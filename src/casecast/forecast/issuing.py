@@ -36,11 +36,8 @@ class Issuer:
         ensemble, recipe, leads, track = self._ensemble, self._recipe, self._leads, self._track
         assert ensemble.ledger is not None
         case = self._own_case = self._case(track)
-        issued, calibration, chronos = (
-            ensemble.issue(case, self._horizon),
-            ensemble.calibration,
-            self._opinion(track),
-        )
+        issued, calibration = ensemble.issue(case, self._horizon), ensemble.calibration
+        chronos = self._opinion(track)
         by_block = calibration.spread(case.origins, issued.situation, ensemble.ledger)
         spread, further = self._horizon.to_leads(by_block[0]), self._leads_since_last_reading()
         spread = np.maximum(spread[leads], spread[further])

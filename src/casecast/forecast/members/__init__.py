@@ -1,6 +1,6 @@
 """The models whose forecasts are combined. Each predicts the departure from the routine, by block."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Protocol
 
 from casecast.arrays import Floats
@@ -43,6 +43,11 @@ MEMBERS: dict[str, Callable[[Task], Member]] = {
 }
 GENERAL_MEMBERS = ("cable", "lssvr", "ridge", "trees")  # these suit any step and horizon
 DEFAULT_MEMBERS = (*GENERAL_MEMBERS, *NETWORKS)
+
+
+def has_full_set(members: Iterable[str]) -> bool:
+    """Only then may a member rest: someone who named fewer wants to hear from each."""
+    return set(members) >= set(GENERAL_MEMBERS)
 
 
 def suited(members: list[str], horizon: Horizon, known: list[str]) -> list[str]:
