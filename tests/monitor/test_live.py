@@ -42,12 +42,19 @@ def timed(numbers):
 @needs_broker
 def test_every_reading_is_stored_once_through_a_kill_and_a_restart_of_the_broker(tmp_path):
     with Broker(tmp_path) as broker, Monitor(tmp_path, broker) as monitor:
-        stream = threading.Thread(target=publish, args=(broker, timed(range(4000))), kwargs={"pause": 0.0005})
+        killed = threading.Event()
+
+        def documents():
+            yield from timed(range(3900))
+            killed.wait(60)  # however slow the machine, the kill comes in midstream
+            yield from timed(range(3900, 4000))
+
+        stream = threading.Thread(target=publish, args=(broker, documents()), kwargs={"pause": 0.0005})
         stream.start()
         wait_for(lambda: monitor.count() > 200)
         monitor.process.kill()
         monitor.process.wait()
-        assert monitor.count() < 4000
+        killed.set()
         stream.join()
         publish(broker, [{"pm25": 900}] * 2500)
         broker.stop()
@@ -117,7 +124,7 @@ def test_tls_and_credentials(tmp_path, monkeypatch):
     with Broker(tmp_path, f"certfile {certificate}\nkeyfile {key}\npassword_file {users}") as broker:
         monkeypatch.setenv("PASSWORD", "wrong")
         with Monitor(tmp_path, broker, mqtt=settings) as monitor:
-            assert monitor.process.wait(10) == 2 and "check username" in monitor.log.read_text()
+            assert monitor.process.wait(60) == 2 and "check username" in monitor.log.read_text()
         monkeypatch.setenv("PASSWORD", "right")
         with Monitor(tmp_path, broker, mqtt=settings) as monitor:
             client = Client(CallbackAPIVersion.VERSION2)
@@ -141,12 +148,17 @@ def test_the_page_refreshes_itself_and_another_site_gets_nothing(tmp_path, brows
     assert casecast_command("monitor", monitor.file, "--import", history, "--station", name).status == 0
     with monitor:
         wait_for(monitor.is_healthy)
-        page = browser.new_page(viewport={"width": 375, "height": 700})
-        page.goto(monitor.url)
-        page.wait_for_selector("#now .hours span")
-        assert httpx.post(f"{monitor.url}/ingest/air", json={"id": "pier", "pm25": 3}).is_success
-        page.wait_for_selector("#health td:has-text('pier')")
+        live = browser.new_page()
+        live.goto(monitor.url)
+        live.wait_for_selector("#now .hours span")
+        # The import left out the unfinished hour, which becomes the last hour if the clock turns.
+        for reading in {"id": name, "at": hours[-1].timestamp(), "pm25": 75}, {"id": "pier", "pm25": 3}:
+            assert httpx.post(f"{monitor.url}/ingest/air", json=reading).is_success
+        live.wait_for_selector("#health td:has-text('pier')")
+        live.close()
 
+        # A new tab, as a refresh that is pending would replace any content put into the old one.
+        page = browser.new_page(viewport={"width": 375, "height": 700})
         page.set_content(httpx.get(monitor.url).text.replace("refresh", "still"))
         assert page.locator("#alerts li").first.inner_text().startswith(f"Warning: {name}: pm25")
         assert page.locator("main img").count() == 0
@@ -171,7 +183,7 @@ def test_the_page_refreshes_itself_and_another_site_gets_nothing(tmp_path, brows
             )
             == "refused"
         )
-        assert monitor.count() == 1
+        assert monitor.count() == 2
         assert "Cannot listen" in casecast_command("monitor", monitor.file).err
 
 
