@@ -239,3 +239,14 @@ def test_a_ragged_row_is_named_by_its_number_in_the_whole_file(meters, casecast_
     lines = meters[["time", "meter", "load"]].to_csv(index=False).splitlines()
     lines[5000] += ",5"
     assert "Row 5001 has more cells" in casecast_command("forecast", write(lines), *QUICK).err
+
+
+@pytest.mark.parametrize("layout", ["csv by time", "parquet by meter", "parquet by time", "folders by meter"])
+def test_a_respelled_meter_is_one_and_two_with_like_names_are_two(layout, meters, together, casecast_command):
+    alike = {"m05": "m04."}
+    typed = meters.replace({"meter": alike})
+    typed.loc[typed.index[typed["meter"] == "m02"][-50:], "meter"] = "M02"
+    LAYOUTS[layout](typed, "meters")
+    run = casecast_command("forecast", "meters", *QUICK)
+    assert (run.status, "'M02' as other spellings of 'm02'" in run.err) == (0, True)
+    assert_alike(run.out, together.replace({"series": alike}))

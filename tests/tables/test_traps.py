@@ -158,3 +158,28 @@ def test_a_register_keeps_its_odd_rows_and_identifiers(write):
     frame = read_table(write(lines))
     assert list(frame["Name"].iloc[[0, -1]]) == ["Hall", "Maxwell House"]
     assert (frame["UPRN"].nunique(), frame["Flat"][0], frame["Built"].count()) == (14, "7B", 13)
+
+
+def two_sites(first, second):
+    return pd.concat(
+        pd.DataFrame({"time": HOURS, "series": names, "load": scale * HOURS.map(value)})
+        for names, scale in ((first, 1), (second, 2))
+    )
+
+
+@pytest.mark.parametrize("slip", ["CAFÉ NORD", "Café Nord.", "Cafe\u0301 Nord", "Café\xa0Nord", "café_nord"])
+@pytest.mark.parametrize("rows", [slice(0, 1), slice(-30, None)])
+def test_a_name_typed_another_way_is_the_same_series(slip, rows):
+    names = np.full(len(HOURS), "Café Nord", object)
+    names[rows] = slip
+    readings = read_series(two_sites(names, "Pier"))
+    assert readings.frame.values.tolist() == two_sites("Café Nord", "Pier").values.tolist()
+    assert codes(readings)["series_respelled"] == len(names[rows])
+
+
+@pytest.mark.parametrize("hours", [len(HOURS), 2])
+def test_names_in_another_case_at_the_same_times_are_two_series(hours):
+    given = two_sites("001aB", "001ab")[: len(HOURS) + hours]
+    readings = read_series(given)
+    assert readings.frame.values.tolist() == given.values.tolist()
+    assert "series_alike" in codes(readings)

@@ -1,6 +1,6 @@
 """A few meters, and where a worker finds their rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -87,6 +87,7 @@ class Part:
     selector: Selector
     title: str = ""
     delimiter: str | None = None
+    spellings: Sequence[str] = ()  # where the part is one meter under several names
 
     @property
     def meters(self) -> list[str]:
@@ -104,9 +105,10 @@ class Part:
             try:
                 for cells in place.read():
                     codes, names = self.selector.meters_of(cells)
-                    for code, name in enumerate(names):
-                        if name in found and (own := codes == code).any():
-                            found[name].append(cells[own])
+                    for meter, pieces in found.items():
+                        typed = self.spellings or [meter]
+                        if (own := np.array([*(name in typed for name in names), False])[codes]).any():
+                            pieces.append(cells[own])
             except UNREADABLE as error:
                 raise CasecastError(
                     f"Cannot read {place.path}; it is damaged, or a worker does not find it under that path."

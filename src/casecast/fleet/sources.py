@@ -17,6 +17,7 @@ import pyarrow.parquet as pq
 
 from casecast.errors import CasecastError
 from casecast.fleet.parts import METERS_A_PART, UNREADABLE, Bucket, Part, RowGroup, Selector
+from casecast.fleet.spellings import with_spellings_joined
 from casecast.notes import Note, quoted
 from casecast.tables import limits
 from casecast.tables.files import PARQUET, damaged, first_bytes
@@ -102,6 +103,7 @@ def divide(source: Path | Table, options: ReadingOptions, work: Path, targets: l
         found = {folded(meter) for part in division.parts for meter in part.meters}
         if absent := [name for name in chosen if folded(name) not in found]:
             raise CasecastError(f"There is no meter {quoted(absent)}; correct --where.")
+    division.parts = with_spellings_joined(division.parts, options, targets)
     return division
 
 

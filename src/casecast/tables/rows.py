@@ -15,7 +15,7 @@ from casecast.tables.dates import SUMMARY
 from casecast.tables.missing import MISSING_WORDS
 from casecast.tables.numbers import NumberReader
 from casecast.tables.options import ReadingOptions
-from casecast.tables.readings import ONLY_SERIES
+from casecast.tables.series_names import series_of
 from casecast.tables.stamps import Stamps
 from casecast.tables.table import Table, cell_text, encode, find_name, folded, match_name
 from casecast.tables.time_columns import read_time, tells_time
@@ -113,7 +113,7 @@ def read_rows(table: Table, wanted: Wanted, options: ReadingOptions) -> Rows:
             values, labels[name] = _categories(table.cells[source])
         columns[name] = values
     targets = list(wanted.targets) if wanted.targets is not None else [_only_numeric(columns, labels, wanted)]
-    codes, series_values = _series_of(table.cells, series)
+    codes, series_values = series_of(table, series, stamps.wall)
     return Rows(table, stamps, time_columns, codes, series, series_values, targets, columns, labels)
 
 
@@ -186,16 +186,3 @@ def _only_numeric(columns: dict[str, Floats], labels: dict[str, list[str]], want
     if not numeric:
         raise CasecastError("No column holds plain numbers; name the one to read with --target.")
     raise CasecastError(f"Several columns hold numbers ({quoted(numeric, 20)}); choose one with --target.")
-
-
-def _series_of(cells: pd.DataFrame, column: str | None) -> tuple[Ints, dict[str, object]]:
-    """Series are numbered in the order of their names, so that the order of the rows does not matter."""
-    if column is None:
-        return np.zeros(len(cells), int), {ONLY_SERIES: ONLY_SERIES}
-    codes, values = pd.factorize(cells[column])
-    if (codes < 0).any():
-        raise CasecastError(f"Row {cells.index[codes.argmin()]} names no series in {column!r}; fill it in.")
-    typed = {cell_text(value).strip(): value.strip() if isinstance(value, str) else value for value in values}
-    numbers = {name: number for number, name in enumerate(sorted(typed))}
-    renumbered = np.array([numbers[cell_text(value).strip()] for value in values])
-    return renumbered[codes], {name: typed[name] for name in numbers}
