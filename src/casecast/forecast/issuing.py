@@ -13,7 +13,7 @@ from casecast.forecast.chronos import CHRONOS
 from casecast.forecast.members import dynamics
 from casecast.forecast.members.cable import CableMember, Likeness
 from casecast.forecast.on_timeline import DYNAMICS, PRETRAINED
-from casecast.forecast.opinion import Opinion
+from casecast.forecast.opinion import Opinion, blended
 from casecast.forecast.outlook import MEDIAN, Outlook
 from casecast.forecast.scenarios import Change, as_usual, changed
 from casecast.forecast.series_model import SeriesModel
@@ -37,25 +37,24 @@ class Issuer:
         assert ensemble.ledger is not None
         case = self._own_case = self._case(track)
         issued, calibration = ensemble.issue(case, self._horizon), ensemble.calibration
-        chronos = self._opinion(track)
         by_block = calibration.spread(case.origins, issued.situation, ensemble.ledger)
         spread, further = self._horizon.to_leads(by_block[0]), self._leads_since_last_reading()
         spread = np.maximum(spread[leads], spread[further])
         self._bias = spread * calibration.standard.quantiles[MEDIAN]
-        self._median = self._median_of(issued.centre, chronos)
 
         votes = dict(zip(ensemble.voters, recipe.in_units(issued.votes[0, leads].T), strict=True))
         members = {name: votes[name] for name in ensemble.members}
         shares = ensemble.combiner.shares(issued.accuracy[0, 0]).tolist()
         weights = dict(zip(ensemble.voters, shares, strict=True))
-        opinions = self._dynamic_bands(self._median_of(issued.centre, None), further, weights)
+        self._dynamics = self._dynamics_opinion(further, weights)
+        opinions = self._opinions(track)
+        self._median = self._median_of(issued.centre, opinions)
         if members:
             weights = dict.fromkeys(self._task.members, 0.0) | weights
-        if chronos is not None:
-            members[CHRONOS] = recipe.in_units(chronos.median)
-            opinions.append(chronos)
-            weights = {name: (1 - chronos.weight) * weight for name, weight in weights.items()}
-            weights[CHRONOS] = chronos.weight
+        for name, opinion in opinions.items():
+            members.setdefault(name, recipe.in_units(opinion.median))
+            weights = {each: (1 - opinion.weight) * weight for each, weight in weights.items()}
+            weights[name] = weights.get(name, 0) + opinion.weight
         self._explained = self._task.known if members or PRETRAINED in votes else []
         ensemble.before_learning(self)
         return Outlook(
@@ -68,7 +67,7 @@ class Issuer:
             centre=issued.centre[0, leads],
             spread=spread,
             standard=calibration.standard,
-            opinions=opinions,
+            opinions=list(opinions.values()),
             ledger=ensemble.ledger,
             weights=weights,
             rule=ensemble.combiner.rule,
@@ -108,28 +107,29 @@ class Issuer:
             track, self._recipe, self._task, np.array([self._origin]), self._origin, self._horizon
         )
 
-    def _opinion(self, track: Track) -> Opinion | None:
+    def _opinions(self, track: Track) -> dict[str, Opinion]:
         if self._chronos is None or self._chronos.rests:
-            return None
+            return self._dynamics
         opinion = self._chronos.opinion(track, self._recipe, self._task, self._origin, self._horizon)
-        return replace(opinion, quantiles=opinion.quantiles[:, self._leads])
+        return self._dynamics | {CHRONOS: replace(opinion, quantiles=opinion.quantiles[:, self._leads])}
 
-    def _dynamic_bands(self, median: Floats, leads: Ints, weights: dict[str, float]) -> list[Opinion]:
-        """Their lean and width only, as that member's median has had its vote."""
+    def _dynamics_opinion(self, further: Ints, weights: dict[str, float]) -> dict[str, Opinion]:
+        """Its median so counts twice: the others share much, and its record was made on fewer cases."""
         member, placed = self._ensemble.members.get(DYNAMICS), self._own_case.placed
         if not isinstance(member, dynamics.DynamicsMember) or placed is None:
-            return []
-        own = Opinion(dynamics.LEVELS, member.quantiles(placed)[0][:, leads], weights[DYNAMICS])
-        return [replace(own, quantiles=own.quantiles - own.median + median)]
+            return {}
+        quantiles = member.quantiles(placed)[0]
+        median = quantiles[dynamics.MEDIAN]
+        quantiles = median[self._leads] + (quantiles - median)[:, further]
+        return {DYNAMICS: Opinion(dynamics.LEVELS, quantiles, weights[DYNAMICS])}
 
     def _median_with(self, track: Track) -> Floats:
-        return self._median_of(
-            self._ensemble.issue(self._case(track), self._horizon).centre, self._opinion(track)
-        )
+        centre = self._ensemble.issue(self._case(track), self._horizon).centre
+        return self._median_of(centre, self._opinions(track))
 
-    def _median_of(self, centre: Floats, opinion: Opinion | None) -> Floats:
-        median: Floats = centre[0, self._leads] + self._bias
-        return median if opinion is None else median + opinion.weight * (opinion.median - median)
+    def _median_of(self, centre: Floats, opinions: dict[str, Opinion]) -> Floats:
+        median = centre[:, self._leads] + self._bias
+        return np.asarray(blended(median, np.array([0.5]), opinions.values())[0])
 
 
 def _leads(track: Track, target: str, origin: int, task: Task) -> Ints:

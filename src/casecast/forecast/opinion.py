@@ -1,5 +1,6 @@
 """Quantiles from a member that has its own, to be averaged with the calibrated ones."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,5 +28,9 @@ class Opinion:
         share = ((wanted - own[below]) / np.diff(own)[below])[:, None]
         return np.asarray((1 - share) * self.quantiles[below] + share * self.quantiles[below + 1])
 
-    def blended(self, quantiles: Floats, levels: Floats) -> Floats:
-        return (1 - self.weight) * quantiles + self.weight * self.at(levels)
+
+def blended(quantiles: Floats, levels: Floats, opinions: Iterable[Opinion]) -> Floats:
+    """(level, lead), averaged with each opinion in turn."""
+    for opinion in opinions:
+        quantiles = (1 - opinion.weight) * quantiles + opinion.weight * opinion.at(levels)
+    return quantiles

@@ -11,7 +11,7 @@ from casecast.arrays import Floats, Ints
 from casecast.forecast.calibration import LEVELS, PATH_LEVELS, Standard
 from casecast.forecast.ledger import Ledger
 from casecast.forecast.members.cable import Likeness
-from casecast.forecast.opinion import Opinion
+from casecast.forecast.opinion import Opinion, blended
 from casecast.forecast.recipe import Recipe
 from casecast.forecast.task import Task
 from casecast.tables.readings import Track
@@ -89,10 +89,7 @@ class Outlook:
         )
 
     def _at(self, levels: Floats, standard_errors: Floats) -> Floats:
-        values: Floats = self.centre + self.spread * standard_errors[:, None]
-        for opinion in self.opinions:
-            values = opinion.blended(values, levels)
-        return values
+        return blended(self.centre + self.spread * standard_errors[:, None], levels, self.opinions)
 
     def _in_order(self, standard: Callable[["Outlook"], Floats]) -> Floats:
         """Where a range's ends would cross at some level, they change places."""

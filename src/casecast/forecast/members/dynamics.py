@@ -12,13 +12,19 @@ from casecast.forecast.on_timeline import OnTimeline
 from casecast.forecast.task import Task
 from casecast.forecast.timeline import Timeline
 from casecast.models.perceptrons import Perceptrons
+from casecast.tables.spans import DAY
 
 LEVELS = np.array([0.1, 0.3, 0.5, 0.7, 0.9], np.float32)
+MEDIAN = len(LEVELS) // 2
 _OWN_HALF_LIVES, _PAST_HALF_LIVES = (1, 3, 8, 24, 150), (1.5, 4, 16, 150)  # in rows
-_NETWORKS, _WIDTHS, _BATCH = 2, (32, 32), 192
+_PAST_LAGS = (2, 5, 11, 23)
+_NETWORKS, _WIDTHS, _BATCH = 2, (48,), 192
 _ROWS_A_STEP, _FEWEST_STEPS, _MOST_STEPS = 24, 400, 1000
-_RATE, _DECAY = 0.015, 0.15
-_NOISE = 0.5  # on the inputs; without it the networks learn the few episodes by heart
+_RATE, _DECAY = 0.015, 0.3
+# Without noise on the inputs, the networks learn the few episodes by heart. More inputs a day need more.
+_NOISE, _LEAST_NOISE, _MOST_NOISE = 2.1, 0.4, 1.0
+_FOCUS = 1.4  # how sharply rows near the forecasts' own time of day are preferred
+_MEMORY = 10_000  # a half-life, in rows
 _GROWTH = 1.5  # they start afresh at this many times the cases, which does better than training on
 
 
@@ -39,11 +45,11 @@ class DynamicsMember:
         self.cases_seen += len(cases)
         if self.cases_seen >= _GROWTH * self.cases_trained:
             self.cases_trained, self.knows_seasons = self.cases_seen, self.learned.spans_a_year
-            self._train(self.learned)
+            self._train(self.learned, int(cases.placed.origins[-1]))
 
     def predict(self, cases: Cases, start: Floats) -> Floats:
         assert cases.placed is not None
-        return cases.departure_of(self.quantiles(cases.placed)[:, len(LEVELS) // 2], self.horizon)
+        return cases.departure_of(self.quantiles(cases.placed)[:, MEDIAN], self.horizon)
 
     def quantiles(self, placed: OnTimeline) -> Floats:
         """(case, level, lead)."""
@@ -55,7 +61,7 @@ class DynamicsMember:
         shares = np.stack([np.interp(ahead, self.knots, each) for each in np.eye(len(self.knots))], axis=1)
         return np.asarray(at_knots @ shares + placed.within[:, None])
 
-    def _train(self, timeline: Timeline) -> None:
+    def _train(self, timeline: Timeline, last_origin: int) -> None:
         origins = 1 + np.flatnonzero(~np.isnan(timeline.target[:-1]))
         x = self._inputs(timeline, origins)
         padded = np.pad(timeline.target, (0, self.knots[-1]), constant_values=np.nan)
@@ -69,15 +75,22 @@ class DynamicsMember:
 
         random = np.random.default_rng(self.seed)
         steps = int(np.clip(len(x) // _ROWS_A_STEP, _FEWEST_STEPS, _MOST_STEPS))
-        noise = _NOISE * random.standard_normal((2000, x.shape[1]), np.float32)
-        rows, noises = (random.integers(len(each), size=(steps, _NETWORKS, _BATCH)) for each in (x, noise))
+        days = len(x) * timeline.row_seconds / DAY
+        size = float(np.clip(_NOISE * np.sqrt(x.shape[1] / days), _LEAST_NOISE, _MOST_NOISE))
+        noise = size * random.standard_normal((2000, x.shape[1]), np.float32)
+        counts = random.multinomial(steps * _NETWORKS * _BATCH, _chances(timeline, origins, last_origin))
+        rows = random.permutation(np.repeat(np.arange(len(x)), counts)).reshape(steps, _NETWORKS, _BATCH)
+        noises = random.integers(len(noise), size=rows.shape)
+        # The first leads are the least noisy, so they teach the most.
+        apart = np.diff(self.knots, prepend=self.knots[0] - 1)
+        stress = np.tile((self.spread * apart) ** -0.5, len(LEVELS)).astype(np.float32)
 
         def inputs(step: int) -> Floats:
             return np.asarray(x.take(rows[step], axis=0) + noise.take(noises[step], axis=0))
 
         def pinball_slopes(step: int, outputs: Floats) -> Floats:
             actual = y.take(rows[step], axis=0)
-            return np.asarray((outputs > actual) - levels * ~np.isnan(actual))
+            return np.asarray(stress * ((outputs > actual) - levels * ~np.isnan(actual)))
 
         self.networks = Perceptrons((x.shape[1], *_WIDTHS, len(levels)), _NETWORKS, _DECAY, self.seed)
         self.networks.train(inputs, pinball_slopes, steps, _RATE)
@@ -101,4 +114,12 @@ class DynamicsMember:
             now = timeline.past[origins - 1]
             moment, lately, day, week = (faded(timeline.past, each)[origins] for each in _PAST_HALF_LIVES)
             parts += [now, now - moment, lately, lately - day, day, week]
+            parts += [timeline.past.take(origins - 1 - lag, axis=0, mode="clip") - now for lag in _PAST_LAGS]
         return np.hstack(parts, dtype=np.float32)
+
+
+def _chances(timeline: Timeline, origins: Ints, last_origin: int) -> Floats:
+    """Of being drawn in training: higher for the recent, and for those near the forecasts' time of day."""
+    ages = last_origin - timeline.start - origins
+    chances = np.exp(_FOCUS * timeline.times_of_day(ages, 1)[:, 1]) * 0.5 ** (ages / _MEMORY)
+    return np.asarray(chances / chances.sum())
