@@ -17,7 +17,8 @@ _RECENT_HALF_LIFE = 3  # rows
 class Combiner:
     """With no `rule`, it follows whichever has done better on rows that it had not yet learned.
 
-    The last `reserves` voters get weight only while they beat all the others.
+    The last `reserves` voters get weight only while they beat all the others. The fixed weights forget
+    with a `half_life`, in rows that do not overlap.
     """
 
     def __init__(
@@ -28,8 +29,10 @@ class Combiner:
         preference: float = 0.5,
         reserves: int = 0,
         overlap: int = 1,
+        half_life: float = np.inf,
     ) -> None:
         self.window, self.preference, self.reserves, self.overlap = window, preference, reserves, overlap
+        self.half_life = half_life
         self.is_free, self.rule = rule is None, rule or FIXED
         self.weights: Floats = (np.arange(voters) < voters - reserves) / (voters - reserves)
         self.rank_weights: Floats = self.weights
@@ -101,7 +104,7 @@ class Combiner:
             sizes < 0.97 * sizes[: len(sizes) - self.reserves].min()
         )
         self.weights = np.zeros(len(sizes))
-        self.weights[admitted] = least_error_weights(errors[:, admitted], independent_rows)
+        self.weights[admitted] = least_error_weights(errors[:, admitted], independent_rows, self.half_life)
 
     def _fit_ranks(self, forecasts: Floats, actual: Floats, accuracy: Floats) -> None:
         forecasts, actual = present_mean(forecasts, axis=2), present_mean(actual, axis=2)
@@ -117,12 +120,14 @@ def recent_accuracy(errors: Floats, known_at: Ints, origins: Ints) -> Floats:
     return np.asarray(-means[np.searchsorted(known_at, origins, side="right")])
 
 
-def least_error_weights(errors: Floats, independent_rows: float) -> Floats:
+def least_error_weights(errors: Floats, independent_rows: float, half_life: float = np.inf) -> Floats:
     """Non-negative weights that sum to 1 and minimise absolute error; `errors` is (row, voter).
 
     They are pulled toward equal weights, the more so the fewer `independent_rows` there are.
     """
-    errors = errors[~np.isnan(errors.sum(axis=1))]
+    complete = ~np.isnan(errors.sum(axis=1))
+    fading = 0.5 ** np.linspace(independent_rows / half_life, 0, len(errors))[complete]
+    errors = errors[complete]
     voters = errors.shape[1]
     weights: Floats = np.full(voters, 1 / voters)
     if not errors.any():
@@ -130,7 +135,7 @@ def least_error_weights(errors: Floats, independent_rows: float) -> Floats:
     errors = errors / np.abs(errors).max()
     for _ in range(3):  # least squares, reweighted toward least absolute error
         size = np.abs(errors @ weights)
-        products = (errors / np.maximum(size, 0.3 * size.mean() + 1e-12)[:, None]).T @ errors
+        products = (errors * (fading / np.maximum(size, 0.3 * size.mean() + 1e-12))[:, None]).T @ errors
         products /= max(products.diagonal().min(), 1e-9 * products.trace())
         # Minimising w'Pw - 2 sum(w) over w >= 0 and rescaling gives the minimum on the simplex.
         root = np.linalg.cholesky(products + 2 / independent_rows * np.eye(voters))

@@ -25,6 +25,7 @@ NAIVE, PERSISTENCE, ROUTINE = "seasonal naive", "persistence", "routine"
 _FIRST_CASES, _RANKING_CASES = 12, 30
 _LESSON_SHARE, _LONGEST_LESSON = 1 / 30, 45  # of the cases learned, and in cases
 _TRIAL_CASES = 60
+_WEIGHING_CASES = 100  # a half-life: members that learn have outgrown their older errors
 _ERRATIC_CASES, _ERRATIC_UPSET = 150, 0.55
 _DEAR = ("lssvr", "trees")
 # What a member must take off the error to stay at work. The others are cheap, or needed as a start, for
@@ -194,7 +195,13 @@ class Ensemble:
             errors |= {name: np.asarray(mean) for name in voters if name not in errors}
             self.ledger = replace(self.ledger, voter_errors=np.dstack([errors[name] for name in voters]))
         reserves = len(self.reserves) if self.members else 0
-        self.combiner = Combiner(len(voters), KEPT_CASES, reserves=reserves, overlap=self.horizon.overlap)
+        self.combiner = Combiner(
+            len(voters),
+            KEPT_CASES,
+            reserves=reserves,
+            overlap=self.horizon.overlap,
+            half_life=_WEIGHING_CASES,
+        )
         self.voters, self.unweighed = voters, len(self.ledger or ())
 
     def _weigh_voters(self) -> None:
