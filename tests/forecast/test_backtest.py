@@ -84,7 +84,7 @@ def test_weights_that_forget_follow_the_voter_that_is_better_now():
     errors = np.random.default_rng(0).normal(0, [2, 1], (20_000, 2))
     errors[10_000:] = errors[10_000:, ::-1]
     np.testing.assert_allclose(least_error_weights(errors, 20_000), [0.5, 0.5], atol=0.02)
-    np.testing.assert_allclose(least_error_weights(errors, 20_000, half_life=1500), [0.8, 0.2], atol=0.04)
+    np.testing.assert_allclose(least_error_weights(errors, 20_000, half_life=1500), [0.8, 0.2], atol=0.03)
 
 
 def test_real_load_beats_the_simple_rivals_with_honest_bands(real_data):

@@ -12,6 +12,7 @@ from casecast.models.iowha import iowha, search_weights
 
 FIXED, IOWHA = "fixed", "iowha"
 _RECENT_HALF_LIFE = 3  # rows
+_MOST_ROUNDS, _SETTLED = 10, 0.01
 
 
 class Combiner:
@@ -103,8 +104,10 @@ class Combiner:
         admitted = (np.arange(len(sizes)) < len(sizes) - self.reserves) | (
             sizes < 0.97 * sizes[: len(sizes) - self.reserves].min()
         )
-        self.weights = np.zeros(len(sizes))
-        self.weights[admitted] = least_error_weights(errors[:, admitted], independent_rows, self.half_life)
+        start, self.weights = self.weights[admitted], np.zeros(len(sizes))
+        self.weights[admitted] = least_error_weights(
+            errors[:, admitted], independent_rows, self.half_life, start
+        )
 
     def _fit_ranks(self, forecasts: Floats, actual: Floats, accuracy: Floats) -> None:
         forecasts, actual = present_mean(forecasts, axis=2), present_mean(actual, axis=2)
@@ -120,10 +123,13 @@ def recent_accuracy(errors: Floats, known_at: Ints, origins: Ints) -> Floats:
     return np.asarray(-means[np.searchsorted(known_at, origins, side="right")])
 
 
-def least_error_weights(errors: Floats, independent_rows: float, half_life: float = np.inf) -> Floats:
+def least_error_weights(
+    errors: Floats, independent_rows: float, half_life: float = np.inf, start: Floats | None = None
+) -> Floats:
     """Non-negative weights that sum to 1 and minimise absolute error; `errors` is (row, voter).
 
     They are pulled toward equal weights, the more so the fewer `independent_rows` there are.
+    A `start` near the answer saves time.
     """
     complete = ~np.isnan(errors.sum(axis=1))
     fading = 0.5 ** np.linspace(independent_rows / half_life, 0, len(errors))[complete]
@@ -133,12 +139,15 @@ def least_error_weights(errors: Floats, independent_rows: float, half_life: floa
     if not errors.any():
         return weights
     errors = errors / np.abs(errors).max()
-    for _ in range(3):  # least squares, reweighted toward least absolute error
+    weights = weights if start is None or start.sum() < 0.5 else start
+    for _ in range(_MOST_ROUNDS):  # least squares, reweighted toward least absolute error
         size = np.abs(errors @ weights)
         products = (errors * (fading / np.maximum(size, 0.3 * size.mean() + 1e-12))[:, None]).T @ errors
         products /= max(products.diagonal().min(), 1e-9 * products.trace())
         # Minimising w'Pw - 2 sum(w) over w >= 0 and rescaling gives the minimum on the simplex.
         root = np.linalg.cholesky(products + 2 / independent_rows * np.eye(voters))
-        weights = nnls(root.T, np.linalg.solve(root, np.ones(voters)))[0]
+        before, weights = weights, nnls(root.T, np.linalg.solve(root, np.ones(voters)))[0]
         weights /= weights.sum()
+        if np.abs(weights - before).max() < _SETTLED:
+            break
     return weights
