@@ -61,6 +61,7 @@ def test_a_token(client):
         ('[http]\nhost = "0.0.0.0"', "give token_env"),
         ('[mqtt]\nhost = "h"\npassword = "hunter2"', "mqtt.password, there is no such setting"),
         ('[[source]]\npreset = "tasmot"', "not a choice for preset"),
+        ('[[source]]\npreset = "tasmota"\nname = "town hall"', "only letters, digits"),
         ('[[source]]\npreset = "things-stack"', "source.0.values"),
         ('[[warn]]\nlimit = "75/3d"', "longer than forecast.horizon"),
         ('[[warn]]\nlimit = "epa"', "not a limit"),

@@ -7,6 +7,7 @@ import numpy as np
 from casecast.arrays import Floats, present_mean, ratio
 from casecast.forecast.horizon import Horizon
 from casecast.tables.readings import Readings, Track
+from casecast.tables.spans import HOUR
 
 Companions = dict[str, dict[str, list[str]]]  # for each target and series, the series most like it
 _MOST_COMPANIONS, _LEAST_CORRELATION = 8, 0.6
@@ -19,6 +20,8 @@ def nearby(target: str) -> str:
 
 
 def find_companions(readings: Readings, horizon: Horizon) -> Companions:
+    if horizon.step.mean_seconds > HOUR:
+        return {}
     found = {
         target: _companions(readings.tracks, target, horizon)
         for target in readings.targets

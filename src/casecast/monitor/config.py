@@ -1,6 +1,7 @@
 """monitor.toml. It names the environment variables that hold secrets, and never holds one."""
 
 import os
+import re
 import time
 from functools import cached_property
 from ipaddress import ip_address
@@ -82,10 +83,16 @@ class Http(Strict):
         return self
 
 
+def _source_name(name: str) -> str:
+    if not re.fullmatch(r"[\w-]+", name):
+        raise ValueError("a name is part of an address, so use only letters, digits, _ and -")
+    return name
+
+
 class Source(Strict):
     """How to read one kind of message. Settings that are left out come from the preset."""
 
-    name: Annotated[str, Field(pattern=r"^[\w-]+$")]
+    name: Annotated[str, AfterValidator(_source_name)]
     preset: str | None = None
     format: Literal["json", "esphome", "sensor-community", "senml"] = "json"
     topic: Annotated[str, AfterValidator(_topic)] | None = None

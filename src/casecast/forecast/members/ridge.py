@@ -121,7 +121,9 @@ def _shared_fit(gram: Floats, moments: Floats, penalty: float, pooled_penalty: f
 
 def _solve(gram: Floats, moments: Floats) -> Floats:
     """By Cholesky, in place. The penalties make every gram positive definite."""
-    return np.asarray(lapack.dposv(gram.T, moments, lower=True, overwrite_a=True)[1])
+    _, slopes, status = lapack.dposv(gram.T, moments, lower=True, overwrite_a=True)
+    assert status == 0
+    return np.asarray(slopes)
 
 
 def _design(cases: Cases) -> Floats:
