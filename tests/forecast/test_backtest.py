@@ -5,7 +5,7 @@ from samples import codes, meter
 from sklearn.metrics import mean_pinball_loss
 
 from casecast import CasecastError, Forecaster, backtest
-from casecast.forecast.combination import least_error_weights
+from casecast.forecast.combination import Combiner, least_error_weights
 
 
 @pytest.fixture(scope="module")
@@ -85,6 +85,17 @@ def test_weights_that_forget_follow_the_voter_that_is_better_now():
     errors[10_000:] = errors[10_000:, ::-1]
     np.testing.assert_allclose(least_error_weights(errors, 20_000), [0.5, 0.5], atol=0.02)
     np.testing.assert_allclose(least_error_weights(errors, 20_000, half_life=1500), [0.8, 0.2], atol=0.03)
+
+
+def test_each_part_of_the_horizon_leans_to_the_voter_that_is_better_there():
+    sizes = np.where(np.arange(24)[:, None] < 12, [1, 3], [3, 1])
+    forecasts = np.random.default_rng(0).normal(0, sizes, (2000, 1, 24, 2))
+    combiner, accuracy = Combiner(2, 2000, "fixed"), np.zeros((2000, 1, 2))
+    combiner.learn(forecasts, np.zeros((2000, 1, 24)), accuracy)
+    first_voters = combiner.combine(np.tile([1.0, 0.0], (1, 1, 24, 1)), accuracy[:1])[0, 0]
+    # Halfway from equal weights to those by inverse variance, 0.9 and 0.1.
+    np.testing.assert_allclose(first_voters[[0, -1]], [0.7, 0.3], atol=0.03)
+    assert combiner.shares(accuracy[0, 0], np.arange(24) / 24)[0] == pytest.approx(first_voters.mean())
 
 
 def test_real_load_beats_the_simple_rivals_with_honest_bands(real_data):

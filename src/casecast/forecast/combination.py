@@ -12,6 +12,9 @@ from casecast.models.iowha import iowha, search_weights
 
 FIXED, IOWHA = "fixed", "iowha"
 _RECENT_HALF_LIFE = 3  # rows
+# The first leads favour other voters than the last, so each stage's weights are averaged with the whole's.
+# These are the stages' middles and borders, in shares of a row's points.
+_STAGES, _BORDERS, _FEWEST_POINTS = (1 / 12, 1 / 3, 3 / 4), (1 / 6, 1 / 2), 12
 _MOST_ROUNDS, _SETTLED = 10, 0.01
 
 
@@ -37,22 +40,29 @@ class Combiner:
         self.is_free, self.rule = rule is None, rule or FIXED
         self.weights: Floats = (np.arange(voters) < voters - reserves) / (voters - reserves)
         self.rank_weights: Floats = self.weights
+        self.by_stage: Floats = np.tile(self.weights, (len(_STAGES), 1))
         self.extent = 0.0, 0.0
         self.rows: list[Floats] = []
         self.unsearched = 0
 
-    def combine(self, forecasts: Floats, accuracy: Floats, rule: str | None = None) -> Floats:
-        """`accuracy` (row, end, voter) orders the voters for IOWHA."""
+    def combine(
+        self, forecasts: Floats, accuracy: Floats, rule: str | None = None, places: Floats | None = None
+    ) -> Floats:
+        """`accuracy` (row, end, voter) orders the voters for IOWHA.
+
+        `places` say where the points lie among those learned, from 0 to 1, if they are not the same points.
+        """
         if (rule or self.rule) == FIXED or self.extent[0] == self.extent[1]:
-            return np.asarray(forecasts @ self.weights)
+            places = np.arange(forecasts.shape[2]) / forecasts.shape[2] if places is None else places
+            return np.asarray(np.einsum("repv,pv->rep", forecasts, self._weights_at(places)))
         zero = self._zero(forecasts.min(axis=-1, keepdims=True))
         order = np.broadcast_to(accuracy[:, :, None], forecasts.shape)
         return np.asarray(iowha(forecasts - zero, order, self.rank_weights) + zero[..., 0])
 
-    def shares(self, accuracy: Floats) -> Floats:
-        """Each voter's weight in a forecast whose voters have this accuracy."""
+    def shares(self, accuracy: Floats, places: Floats) -> Floats:
+        """Each voter's mean weight over these places of a forecast whose voters have this accuracy."""
         return (
-            self.weights
+            self._weights_at(places).mean(axis=0)
             if self.rule == FIXED
             else self.rank_weights[(-accuracy).argsort(kind="stable").argsort()]
         )
@@ -81,9 +91,7 @@ class Combiner:
         )
         forecasts, actual, accuracy, losses = self.rows
         self.extent = float(np.nanmin(actual)), float(np.nanmax(actual))
-        self._fit_fixed(
-            (forecasts - actual[..., None]).reshape(-1, len(self.weights)), len(actual) / self.overlap
-        )
+        self._fit_fixed(forecasts - actual[..., None])
         # The search is the dearest step, and is repeated less often while its rule is not in use.
         self.unsearched += len(new[0])
         if self.extent[0] < self.extent[1] and (self.rule == IOWHA or 3 * self.unsearched > len(actual)):
@@ -94,20 +102,31 @@ class Combiner:
             beyond_luck = max(2 * np.linalg.norm(gains) * self.overlap**0.5, 0.02 * losses[:, 0].sum())
             self.rule = IOWHA if gains.sum() > beyond_luck else FIXED
 
+    def _weights_at(self, places: Floats) -> Floats:
+        stages = np.column_stack([np.interp(places, _STAGES, each) for each in np.eye(len(_STAGES))])
+        return np.asarray(stages @ self.by_stage)
+
     def _zero(self, lowest: Floats) -> Floats:
         """Reciprocals need a positive scale. This one is set by the data, so that °C, °F and K agree."""
         low, high = self.extent
         return np.asarray(np.minimum(low, lowest) - (high - low))
 
-    def _fit_fixed(self, errors: Floats, independent_rows: float) -> None:
-        sizes = present_mean(np.abs(errors), axis=0)
-        admitted = (np.arange(len(sizes)) < len(sizes) - self.reserves) | (
-            sizes < 0.97 * sizes[: len(sizes) - self.reserves].min()
-        )
-        start, self.weights = self.weights[admitted], np.zeros(len(sizes))
-        self.weights[admitted] = least_error_weights(
-            errors[:, admitted], independent_rows, self.half_life, start
-        )
+    def _fit_fixed(self, errors: Floats) -> None:
+        rows, _, points, voters = errors.shape
+        sizes, members = present_mean(np.abs(errors), axis=(0, 1, 2)), voters - self.reserves
+        independent = rows / self.overlap
+        admitted = (np.arange(voters) < members) | (sizes < 0.97 * sizes[:members].min())
+
+        def fitted(part: Floats, start: Floats) -> Floats:
+            weights, flat = np.zeros(voters), part[..., admitted].reshape(-1, admitted.sum())
+            weights[admitted] = least_error_weights(flat, independent, self.half_life, start[admitted])
+            return weights
+
+        self.weights = fitted(errors, self.weights)
+        self.by_stage = np.tile(self.weights, (len(_STAGES), 1))
+        if points >= _FEWEST_POINTS:
+            parts = np.split(errors, [round(points * border) for border in _BORDERS], axis=2)
+            self.by_stage = (self.by_stage + [fitted(part, self.weights) for part in parts]) / 2
 
     def _fit_ranks(self, forecasts: Floats, actual: Floats, accuracy: Floats) -> None:
         forecasts, actual = present_mean(forecasts, axis=2), present_mean(actual, axis=2)
@@ -136,10 +155,11 @@ def least_error_weights(
     errors = errors[complete]
     voters = errors.shape[1]
     weights: Floats = np.full(voters, 1 / voters)
+    if start is not None and start.any():
+        weights = start / start.sum()
     if not errors.any():
         return weights
     errors = errors / np.abs(errors).max()
-    weights = weights if start is None or start.sum() < 0.5 else start
     for _ in range(_MOST_ROUNDS):  # least squares, reweighted toward least absolute error
         size = np.abs(errors @ weights)
         products = (errors * (fading / np.maximum(size, 0.3 * size.mean() + 1e-12))[:, None]).T @ errors

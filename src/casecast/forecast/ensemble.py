@@ -116,7 +116,8 @@ class Ensemble:
         votes = np.stack([forecasts[name] for name in self.voters], axis=-1)
         accuracy = self._accuracy(cases.origins, _RANKING_CASES)
         departures = (votes - cases.usual[..., None]) / upheaval[..., None]
-        centre = cases.usual + upheaval * self.combiner.combine(departures[:, None], accuracy)[:, 0]
+        combined = self.combiner.combine(departures[:, None], accuracy, places=horizon.places)
+        centre = cases.usual + upheaval * combined[:, 0]
         if members and upheaval.max() > 1:
             centre += normaliser.trust_in_last_cycle(cases)[:, None] * (cases.last_cycle - centre)
         signs = situation(cases, centre, list(members.values()), upheaval, horizon)

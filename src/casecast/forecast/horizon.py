@@ -78,6 +78,11 @@ class Horizon:
     def block_centres(self) -> Floats:
         return np.asarray((self.block_starts + np.append(self.block_starts[1:], self.steps) - 1) / 2)
 
+    @property
+    def places(self) -> Floats:
+        """Where each lead lies among the blocks, from 0 to 1."""
+        return self.to_leads(np.arange(len(self.block_starts)) / len(self.block_starts))
+
     def steps_from(self, origin: int, grid: Grid) -> int:
         if not self.whole_days or grid.on_wall or grid.zone is None:
             return self.steps

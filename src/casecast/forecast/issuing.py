@@ -44,7 +44,7 @@ class Issuer:
 
         votes = dict(zip(ensemble.voters, recipe.in_units(issued.votes[0, leads].T), strict=True))
         members = {name: votes[name] for name in ensemble.members}
-        shares = ensemble.combiner.shares(issued.accuracy[0, 0]).tolist()
+        shares = ensemble.combiner.shares(issued.accuracy[0, 0], self._horizon.places[leads]).tolist()
         weights = dict(zip(ensemble.voters, shares, strict=True))
         self._dynamics = self._dynamics_opinion(further, weights)
         opinions = self._opinions(track)
