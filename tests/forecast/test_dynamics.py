@@ -41,6 +41,18 @@ def test_a_daily_series_gets_bands_that_lean_as_its_weather_does():
     assert median - low > 2 * (high - median) and abs(median - 30) < 2
 
 
+@pytest.mark.parametrize("jump", [-40, 40])
+def test_bands_follow_a_jump_beyond_all_that_was_learned(jump):
+    table = smog(210)[["time", "pressure"]]
+    table.loc[200 * 24 :, "pressure"] += jump
+    model, inside = Forecaster("pressure").fit(table[: 200 * 24]), []
+    for origin in range(202 * 24, 209 * 24, 24):
+        forecast = model.update(table[:origin]).predict(table[:origin])
+        actual = table["pressure"][origin : origin + 24].to_numpy()
+        inside.append((forecast.frame["q10"] < actual) & (actual < forecast.frame["q90"]))
+    assert "dynamics" in forecast.members and np.mean(inside) > 0.7
+
+
 def test_it_rests_where_a_routine_explains_the_series():
     history = meter(200)[["time", "load"]]
     forecast = Forecaster("load").fit(history).predict(history)

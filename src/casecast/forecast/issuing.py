@@ -121,7 +121,8 @@ class Issuer:
         quantiles = member.quantiles(placed)[0]
         median = quantiles[dynamics.MEDIAN]
         quantiles = median[self._leads] + (quantiles - median)[:, further]
-        return {DYNAMICS: Opinion(dynamics.LEVELS, quantiles, weights[DYNAMICS])}
+        weight = weights[DYNAMICS] * member.familiarity(self._own_case.latest.item())
+        return {DYNAMICS: Opinion(dynamics.LEVELS, quantiles, weight)}
 
     def _median_with(self, track: Track) -> Floats:
         centre = self._ensemble.issue(self._case(track), self._horizon).centre

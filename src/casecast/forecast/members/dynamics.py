@@ -25,6 +25,7 @@ _RATE, _DECAY = 0.015, 0.3
 _NOISE, _LEAST_NOISE, _MOST_NOISE = 2.1, 0.4, 1.0
 _FOCUS = 1.4  # how sharply rows near the forecasts' own time of day are preferred
 _MEMORY = 10_000  # a half-life, in rows
+_MARGIN = 0.5  # in standard units, beyond the readings learned
 _GROWTH = 1.5  # they start afresh at this many times the cases, which does better than training on
 
 
@@ -61,11 +62,17 @@ class DynamicsMember:
         shares = np.stack([np.interp(ahead, self.knots, each) for each in np.eye(len(self.knots))], axis=1)
         return np.asarray(at_knots @ shares + placed.within[:, None])
 
+    def familiarity(self, latest: float) -> float:
+        """From 1 down to 0 beyond the readings learned. After such a jump they expect the old level back."""
+        low, high = self.extent
+        return float(np.clip(1 - max(low - latest, latest - high) / _MARGIN, 0, 1))
+
     def _train(self, timeline: Timeline, last_origin: int) -> None:
         origins = 1 + np.flatnonzero(~np.isnan(timeline.target[:-1]))
         x = self._inputs(timeline, origins)
         padded = np.pad(timeline.target, (0, self.knots[-1]), constant_values=np.nan)
         followed, latest = padded[origins[:, None] + self.knots], x[:, :1]
+        self.extent = float(latest.min()), float(latest.max())
         # The networks correct a plain autoregression with normal errors.
         self.kept = np.nan_to_num(present_mean(followed * latest, axis=0)) / (np.mean(latest**2) + 1e-9)
         self.spread = np.nan_to_num(present_mean(np.abs(followed - self.kept * latest), axis=0)) + 1e-3
