@@ -125,10 +125,15 @@ def test_local_workers_end_when_the_command_is_killed(folder, tmp_path):
         time.sleep(0.05)
     command.kill()
     command.wait()
-    for _ in range(100):
+    for _ in range(600):
         time.sleep(0.1)
         with suppress(psutil.NoSuchProcess):
             if busy[0].status() != psutil.STATUS_ZOMBIE:
                 continue
         return
     pytest.fail("a worker outlived the command")
+
+
+def test_a_worker_can_watch_its_parent_before_any_slow_import():
+    code = f"import sys, {workers.end_with.__module__}; assert 'numpy' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True)

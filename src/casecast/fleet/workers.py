@@ -1,20 +1,19 @@
 """Local processes or a Dask cluster, behind the one executor interface. Scheduling is theirs."""
 
 import os
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from threading import Thread
 
 import loky
 
 from casecast import __version__
 from casecast.errors import CasecastError, require_extra
 from casecast.fleet.jobs import Job, Outcome, work_on
+from casecast.fleet.orphans import end_with
 from casecast.fleet.parts import Part
 
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
@@ -69,7 +68,7 @@ def local_workers(jobs: int, parts: int) -> Iterator[Workers]:
     pool = partial(
         loky.get_reusable_executor,
         count,
-        initializer=_end_with,
+        initializer=end_with,
         initargs=(os.getpid(),),
         env=_ONE_THREAD | _KEEP_MEMORY,
     )
@@ -77,18 +76,6 @@ def local_workers(jobs: int, parts: int) -> Iterator[Workers]:
         yield Workers(pool, lambda: count, (loky.BrokenProcessPool,))
     finally:
         pool().shutdown(kill_workers=True)
-
-
-def _end_with(parent: int) -> None:
-    """A parent that is killed cannot stop its workers."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    if os.name == "posix":  # elsewhere an orphan keeps its parent's number
-        Thread(target=watch, daemon=True).start()
 
 
 @contextmanager
