@@ -100,3 +100,8 @@ def rank_correlation(one: Any, other: Any) -> float:
 def _centred_ranks(values: Floats) -> Floats:
     _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
     return np.asarray((counts.cumsum() - counts / 2)[places] - len(values) / 2)
+
+
+def knot_shares(places: Floats | Ints, knots: Floats | Ints) -> Floats:
+    """Each knot's share in a linear interpolation at these places, along a new second axis."""
+    return np.stack([np.interp(places, knots, each) for each in np.eye(len(knots))], axis=1)

@@ -7,14 +7,14 @@ ends and anything else one; a row's points are the leads of one forecast.
 import numpy as np
 from scipy.optimize import nnls
 
-from casecast.arrays import Floats, Ints, faded, present_mean
+from casecast.arrays import Floats, Ints, faded, knot_shares, present_mean
 from casecast.models.iowha import iowha, search_weights
 
 FIXED, IOWHA = "fixed", "iowha"
 _RECENT_HALF_LIFE = 3  # rows
 # The first leads favour other voters than the last, so each stage's weights are averaged with the whole's.
 # These are the stages' middles and borders, in shares of a row's points.
-_STAGES, _BORDERS, _FEWEST_POINTS = (1 / 12, 1 / 3, 3 / 4), (1 / 6, 1 / 2), 12
+_STAGES, _BORDERS, _FEWEST_POINTS = np.array([1 / 12, 1 / 3, 3 / 4]), (1 / 6, 1 / 2), 12
 _MOST_ROUNDS, _SETTLED = 10, 0.01
 
 
@@ -103,8 +103,7 @@ class Combiner:
             self.rule = IOWHA if gains.sum() > beyond_luck else FIXED
 
     def _weights_at(self, places: Floats) -> Floats:
-        stages = np.column_stack([np.interp(places, _STAGES, each) for each in np.eye(len(_STAGES))])
-        return np.asarray(stages @ self.by_stage)
+        return np.asarray(knot_shares(places, _STAGES) @ self.by_stage)
 
     def _zero(self, lowest: Floats) -> Floats:
         """Reciprocals need a positive scale. This one is set by the data, so that °C, °F and K agree."""

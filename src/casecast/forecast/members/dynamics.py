@@ -6,7 +6,7 @@ Small networks learn its quantiles from an origin at every row of the timeline, 
 import numpy as np
 from scipy.special import ndtri
 
-from casecast.arrays import Floats, Ints, carried_on, faded, present_mean
+from casecast.arrays import Floats, Ints, carried_on, faded, knot_shares, present_mean
 from casecast.forecast.cases import Cases
 from casecast.forecast.on_timeline import OnTimeline
 from casecast.forecast.task import Task
@@ -59,8 +59,7 @@ class DynamicsMember:
         corrections = self.networks.predict(self._standard(x)).reshape(len(x), len(LEVELS), -1)
         at_knots = np.sort(self._plain(x) + self.spread * corrections, axis=1)
         ahead = placed.rows - placed.origins[:, None]
-        shares = np.stack([np.interp(ahead, self.knots, each) for each in np.eye(len(self.knots))], axis=1)
-        return np.asarray(at_knots @ shares + placed.within[:, None])
+        return np.asarray(at_knots @ knot_shares(ahead, self.knots) + placed.within[:, None])
 
     def familiarity(self, latest: float) -> float:
         """From 1 down to 0 beyond the readings learned. After such a jump they expect the old level back."""
