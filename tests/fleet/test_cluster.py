@@ -125,7 +125,7 @@ def test_local_workers_end_when_the_command_is_killed(folder, tmp_path):
         time.sleep(0.05)
     command.kill()
     command.wait()
-    for _ in range(600):
+    for _ in range(100):
         time.sleep(0.1)
         with suppress(psutil.NoSuchProcess):
             if busy[0].status() != psutil.STATUS_ZOMBIE:

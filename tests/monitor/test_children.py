@@ -27,7 +27,7 @@ os._exit(0)
 def test_an_orphan_frees_the_port_though_its_task_has_not_loaded():
     port = free_port()
     subprocess.run([sys.executable, "-c", PARENT, str(port)], check=True)
-    assert wait_for(lambda: socket.create_server(("127.0.0.1", port)).close() is None)
+    assert wait_for(lambda: socket.create_server(("127.0.0.1", port)).close() is None, 30)
 
 
 def test_a_child_that_dies_is_restarted_and_reported():

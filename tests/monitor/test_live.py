@@ -54,6 +54,7 @@ def test_every_reading_is_stored_once_through_a_kill_and_a_restart_of_the_broker
         wait_for(lambda: monitor.count() > 200)
         monitor.process.kill()
         monitor.process.wait()
+        assert monitor.count() < 4000
         killed.set()
         stream.join()
         publish(broker, [{"pm25": 900}] * 2500)
@@ -124,7 +125,7 @@ def test_tls_and_credentials(tmp_path, monkeypatch):
     with Broker(tmp_path, f"certfile {certificate}\nkeyfile {key}\npassword_file {users}") as broker:
         monkeypatch.setenv("PASSWORD", "wrong")
         with Monitor(tmp_path, broker, mqtt=settings) as monitor:
-            assert monitor.process.wait(60) == 2 and "check username" in monitor.log.read_text()
+            assert monitor.process.wait(10) == 2 and "check username" in monitor.log.read_text()
         monkeypatch.setenv("PASSWORD", "right")
         with Monitor(tmp_path, broker, mqtt=settings) as monitor:
             client = Client(CallbackAPIVersion.VERSION2)
