@@ -1,10 +1,6 @@
 """scikit-learn estimators and operators that know nothing of time or buildings."""
 
-from casecast.models.cable.ahp import ahp_weights
-from casecast.models.cable.classifier import CableClassifier
-from casecast.models.cable.regressor import CableRegressor
-from casecast.models.lssvr import LSSVR
-from casecast.models.ordinal import OrdinalClassifier
-from casecast.models.selector import ParetoSelector
+import lazy_loader
 
-__all__ = ["LSSVR", "CableClassifier", "CableRegressor", "OrdinalClassifier", "ParetoSelector", "ahp_weights"]
+# The names in __init__.pyi are imported on first use, as a forecast needs few of them.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

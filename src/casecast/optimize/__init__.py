@@ -1,21 +1,6 @@
 """Searches that know nothing of models. Each minimises a function of (n, d) points within bounds."""
 
-from casecast.optimize.colony import ant_colony
-from casecast.optimize.pareto.front import Front
-from casecast.optimize.pareto.ranks import IncrementalRanks
-from casecast.optimize.pareto.running import minimize
-from casecast.optimize.pareto.search import ParetoSearch
-from casecast.optimize.problem import Optimum
-from casecast.optimize.problems import UF
-from casecast.optimize.swarm import particle_swarm
+import lazy_loader
 
-__all__ = [
-    "UF",
-    "Front",
-    "IncrementalRanks",
-    "Optimum",
-    "ParetoSearch",
-    "ant_colony",
-    "minimize",
-    "particle_swarm",
-]
+# The names in __init__.pyi are imported on first use, as a forecast needs few of them.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

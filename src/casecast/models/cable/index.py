@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.cluster import KMeans
 
 from casecast.arrays import Floats, Ints
 
@@ -119,6 +118,8 @@ def _centres(points: Floats, clusters: int, seed: int | None) -> Floats:
         clusters > 1
         and (clusters := min(clusters, len(np.unique(points @ np.sqrt(np.arange(points.shape[1]) + 2))))) > 1
     ):
+        from sklearn.cluster import KMeans  # slow to import, and a saved model has its centres
+
         return np.asarray(
             KMeans(clusters, n_init=1, max_iter=20, random_state=seed).fit(points).cluster_centers_
         )
