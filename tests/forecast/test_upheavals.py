@@ -119,3 +119,12 @@ def test_a_first_frost_is_possible():
     cooling = 11 + 8 * np.cos(np.linspace(0, 2.6, 170)) + spells
     frame = pd.DataFrame({"time": days, "load": np.append(np.abs(cooling[:-6]), [2, 1, 1.5, 0.6, 0.2, 0.3])})
     assert Forecaster("load", 1).fit(frame).predict(frame).chance_above(-0.01)["chance"].item() < 0.95
+
+
+@pytest.mark.parametrize("factor", [3, 20])
+def test_the_monday_after_a_jump_is_not_taken_for_the_weekend_before_it(factor):
+    frame = plain(78)
+    assert frame["time"].iloc[-1].day_name() == "Monday"
+    frame.loc[len(frame) - 7 * 24 :, ["load", "truth"]] *= factor
+    result, truth = updated(frame, -8 * 24)
+    assert result["forecast"][9:17].mean() == pytest.approx(truth[9:17].mean(), rel=0.12)

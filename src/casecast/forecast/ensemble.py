@@ -119,7 +119,7 @@ class Ensemble:
         combined = self.combiner.combine(departures[:, None], accuracy, places=horizon.places)
         centre = cases.usual + upheaval * combined[:, 0]
         if members and upheaval.max() > 1:
-            centre += normaliser.trust_in_last_cycle(cases)[:, None] * (cases.last_cycle - centre)
+            centre = normaliser.steadied(cases, centre)
         signs = situation(cases, centre, list(members.values()), upheaval, horizon)
         return Issued(centre, votes, accuracy, signs, upheaval)
 

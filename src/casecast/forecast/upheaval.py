@@ -25,10 +25,17 @@ class Normaliser:
         """1 for nearly all cases; otherwise how many times wilder than ordinary their recent past is."""
         return np.asarray(np.maximum(1, cases.upset / (_WILD * self.ordinary)).astype(np.float32))
 
-    def trust_in_last_cycle(self, cases: Cases) -> Floats:
-        """In an upheaval the routine is out of date, as far as repeating a cycle has just done better."""
-        lead = ratio(cases.upset, cases.upset + cases.change, otherwise=0)
-        return np.asarray((1 - 1 / self.upheaval(cases)) * np.clip(3 * lead - 1, 0, 1))
+    def steadied(self, cases: Cases, forecast: Floats) -> Floats:
+        """In an upheaval, what was learned from the series is out of date.
+
+        The pretrained network has seen many. Without it, the last cycle serves as far as repeating one has
+        just done better than the routine.
+        """
+        doubt = 1 - 1 / self.upheaval(cases)[:, None]
+        if cases.pretrained is not None:
+            return np.asarray(forecast + doubt * (cases.pretrained - forecast))
+        lead = ratio(cases.upset, cases.upset + cases.change, otherwise=0)[:, None]
+        return np.asarray(forecast + doubt * np.clip(3 * lead - 1, 0, 1) * (cases.last_cycle - forecast))
 
     def __call__(self, cases: Cases) -> Cases:
         shrink, farthest = self.upheaval(cases)[:, None], _FARTHEST * max(self.ordinary, 0.2)
