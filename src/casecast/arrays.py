@@ -22,7 +22,7 @@ def present_mean(values: Floats, axis: int | tuple[int, ...] | None = None) -> F
 
 
 def ratio(top: Any, bottom: Any, otherwise: float = np.nan) -> Floats:
-    return np.where(bottom != 0, top / np.where(bottom != 0, bottom, 1), otherwise)
+    return np.asarray(np.where(bottom != 0, top / np.where(bottom != 0, bottom, 1), otherwise))
 
 
 def trailing_mean(values: Floats, length: int) -> Floats:

@@ -1,5 +1,4 @@
 import json
-import os
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from itertools import product
@@ -7,6 +6,7 @@ from itertools import product
 import moocore
 import numpy as np
 import pytest
+from objectives import bowl, dying
 from scipy.spatial import KDTree
 
 from casecast import CasecastError
@@ -17,10 +17,6 @@ from casecast.optimize.pareto.variation import BinaryGenes
 CUBE = [(0, 1)] * 6
 ALONG = np.linspace(0, 1, 200)
 TRUE = np.c_[ALONG, 1 - np.sqrt(ALONG)]
-
-
-def bowl(x):
-    return np.c_[x[:, 0], 1 - np.sqrt(x[:, 0]) + ((x[:, 1:] - 0.3) ** 2).sum(axis=1)]
 
 
 @pytest.mark.parametrize("number", range(1, 11))
@@ -210,12 +206,6 @@ def test_an_objective_need_not_exist_outside_the_constraints():
         lambda x: np.where(excess(x)[:, None] > 0, np.nan, bowl(x)), CUBE, 2000, constraints=excess
     )
     assert front.failures == 0 and front.igd(TRUE) < 0.05
-
-
-def dying(x):
-    if x[0, 0] > 0.97:
-        os._exit(1)
-    return bowl(x)
 
 
 def test_a_dead_worker_does_not_lose_the_front():

@@ -38,10 +38,7 @@ _HISTOGRAMS = {
     "max_leaf_nodes": randint(5, 40),
     "min_samples_leaf": randint(5, 100),
 }
-# scikit-learn 1.8 moves this one into SGDClassifier.
-_PASSIVE_AGGRESSIVE = getattr(linear_model, "PassiveAggressiveClassifier", None) or partial(
-    linear_model.SGDClassifier, penalty=None, learning_rate="pa1", eta0=1.0
-)
+_PASSIVE_AGGRESSIVE = partial(linear_model.SGDClassifier, penalty=None, learning_rate="pa1", eta0=1.0)
 CANDIDATES = {
     "HistGradientBoosting": Candidate(ensemble.HistGradientBoostingClassifier, _PACE | _HISTOGRAMS),
     "RandomForest": Candidate(ensemble.RandomForestClassifier, _FOREST),
@@ -55,7 +52,7 @@ CANDIDATES = {
     "MLP": Candidate(MLPClassifier, _ALPHA | {"hidden_layer_sizes": [(50,), (100,), (100, 50)]}),
     "SVC": Candidate(svm.SVC, _PENALTY | {"gamma": loguniform(1e-3, 1)}),
     "NuSVC": Candidate(svm.NuSVC, {"nu": uniform(0.1, 0.6), "gamma": loguniform(1e-3, 1)}),
-    "LogisticRegression": Candidate(linear_model.LogisticRegression, _PENALTY),
+    "LogisticRegression": Candidate(linear_model.LogisticRegression, {"alpha": loguniform(0.01, 100)}),
     "DecisionTree": Candidate(tree.DecisionTreeClassifier, _TREE),
     "AdaBoost": Candidate(ensemble.AdaBoostClassifier, _PACE | {"n_estimators": randint(50, 300)}),
     "LinearDiscriminant": Candidate(

@@ -48,7 +48,7 @@ class Column:
             return self.levels[int(value)]
         return f"{value:.0f}" if value == round(value) and abs(value) < 1e4 else figure(value)
 
-    def in_order(self, levels: list[str]) -> "Column":
+    def in_order(self, levels: list[str]) -> Column:
         """The same column, numbered by place in `levels`."""
         ordered = replace(self, levels=list(levels))
         places = np.array([*map(ordered.code, self.levels or []), np.nan])

@@ -28,7 +28,7 @@ class PaperClassifier:
 
     def __init__(self, inputs: Floats, grades: Ints, nominal: Sequence[int], settings: Settings) -> None:
         self.seed, self.n_jobs = settings.seed, settings.n_jobs
-        self.share_of_a = float((grades == 0).sum() / max((grades <= _B).sum(), 1))
+        self.share_of_a = int((grades == 0).sum()) / max(int((grades <= _B).sum()), 1)
         self.columns = np.flatnonzero(np.isnan(inputs).mean(axis=0) <= _EMPTY_COLUMN)
         clean = _clean_rows(inputs[:, self.columns], ~np.isin(self.columns, nominal))
         rows = np.flatnonzero(clean)[_balanced(grades[clean].clip(_B), self.seed)]

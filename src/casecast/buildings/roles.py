@@ -45,7 +45,7 @@ def recognise(columns: list[Column], mapped: dict[str, str]) -> dict[str, str]:
         return (
             floor_space,
             says(name, "logement|dwelling"),
-            np.isfinite(values).mean() > 0.7,
+            bool(np.isfinite(values).mean() > 0.7),
             float(np.nanmedian(values)),
         )
 

@@ -17,7 +17,7 @@ class RatingScale:
     knee: float | None
 
     @classmethod
-    def of(cls, ratings: Floats, worse: int) -> "RatingScale":
+    def of(cls, ratings: Floats, worse: int) -> RatingScale:
         return cls(0.6 * float(np.nanmedian(np.abs(ratings))) or 1.0 if worse > 0 else None)
 
     def scores(self, ratings: Floats, grades: Ints) -> Floats:

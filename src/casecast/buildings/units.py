@@ -26,7 +26,7 @@ class Units:
     is_total: bool  # for the whole building, and not for a unit of its area
 
     @classmethod
-    def of(cls, register: Register, traits: Traits) -> "Units":
+    def of(cls, register: Register, traits: Traits) -> Units:
         rating = register.rating or ""
         sized = next(
             (traits.roles[role] for role in ("area", "footprint", "floor_area") if role in traits.roles), None

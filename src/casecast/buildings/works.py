@@ -28,7 +28,7 @@ class Work:
     factor: float  # the emissions of the fuel that it brings; NaN if it changes none
     excludes: list[str]
 
-    def clashes_with(self, other: "Work") -> bool:
+    def clashes_with(self, other: Work) -> bool:
         same_column = bool(self.changes.keys() & other.changes)
         return same_column or other.name in self.excludes or self.name in other.excludes
 
@@ -70,8 +70,9 @@ def _work(site: Site, name: str, measure: Measure, emissions: Emissions | None) 
         (~known.any(axis=1), " or ".join(measure.set)),
         (applies & np.isnan(cost), measure.area or "area"),
     ):
-        message = f"{name!r} is not offered to {counted(lacking.sum(), 'building')} whose {what} is unknown."
-        site.note("measure_withheld", lacking.sum(), message)
+        count = int(lacking.sum())
+        message = f"{name!r} is not offered to {counted(count, 'building')} whose {what} is unknown."
+        site.note("measure_withheld", count, message)
     applies &= np.isfinite(cost)
     site.note("measure_unused", not applies.any(), f"{name!r} applies to no building.")
     _check_examples(site, name, values)
@@ -142,7 +143,7 @@ def _check_examples(site: Site, name: str, values: dict[int, float]) -> None:
     ]
     if (alike := np.all(near, axis=0)).mean() < _FEW_EXAMPLES and alike.sum() < 300:
         message = (
-            f"Only {counted(alike.sum(), 'certificate')} show what {name!r} sets, so its saving is "
+            f"Only {counted(int(alike.sum()), 'certificate')} show what {name!r} sets, so its saving is "
             "doubtful, and likely too low."
         )
         site.note("few_examples", 1, message)

@@ -93,7 +93,7 @@ def backtest(
         raise typer.Exit(3)
 
 
-def _print(result: "Backtest") -> None:
+def _print(result: Backtest) -> None:
     summary = result.summary
     print(f"{summary['origins']} origins; quantile loss {figure(summary['quantile_loss'])}.")
     for sentence in result.verdict:

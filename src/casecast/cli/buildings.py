@@ -81,7 +81,7 @@ class Using:
 
 def rater_and_portfolio(
     certificates: Path, portfolio: Path, learning: Learning, using: Using
-) -> tuple["Rater", "Table"]:
+) -> tuple[Rater, Table]:
     from dataclasses import replace
 
     from casecast.tables.files import open_table
@@ -107,7 +107,7 @@ def rater_and_portfolio(
     return rater, table
 
 
-def write_rows(frame: "pd.DataFrame", portfolio: "Portfolio", output: Path | None) -> None:
+def write_rows(frame: pd.DataFrame, portfolio: Portfolio, output: Path | None) -> None:
     """In the portfolio's order, after whatever identifies its buildings."""
     from casecast.tables.writing import write_table
 
@@ -116,7 +116,7 @@ def write_rows(frame: "pd.DataFrame", portfolio: "Portfolio", output: Path | Non
     write_table(rows, output, digits=10)
 
 
-def _fitted(certificates: Path, learning: Learning, using: Using) -> "Rater":
+def _fitted(certificates: Path, learning: Learning, using: Using) -> Rater:
     from casecast.buildings.rater import Rater
     from casecast.cli.inputs import column_names, pairs, reading_options
     from casecast.cli.options import Reading

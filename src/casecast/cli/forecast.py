@@ -133,7 +133,7 @@ def forecast(
         raise typer.Exit(3)
 
 
-def tell(result: "Forecast", threshold: float | None, written: list[Path | None]) -> None:
+def tell(result: Forecast, threshold: float | None, written: list[Path | None]) -> None:
     from casecast.forecast.wording import answer, chance_sentence
 
     say_notes(result.notes)
@@ -145,7 +145,7 @@ def tell(result: "Forecast", threshold: float | None, written: list[Path | None]
         say(f"Wrote {path}")
 
 
-def _check_unchanged(forecaster: "Forecaster", reading: Reading, modelling: Modelling) -> None:
+def _check_unchanged(forecaster: Forecaster, reading: Reading, modelling: Modelling) -> None:
     """Settings are fixed at fit. Repeating one is harmless; changing one would be silently ignored."""
     from casecast.cli.inputs import member_names
     from casecast.forecast.forecaster import chosen_members

@@ -64,7 +64,7 @@ def readings_of(table: Table, reading: Reading, named: Iterable[str]) -> Reading
     return to_readings(table, wanted, reading_options(reading))
 
 
-def check_future_is_used(future: Table | None, forecaster: "Forecaster") -> None:
+def check_future_is_used(future: Table | None, forecaster: Forecaster) -> None:
     if future and not forecaster.known:
         raise CasecastError(
             f"No column of the --future file ({quoted(future.cells.columns)}) is a known column; "
@@ -78,7 +78,7 @@ def member_names(modelling: Modelling) -> list[str] | None:
 
 def new_forecaster(
     modelling: Modelling, table: Table, readings: Readings, future: Table | None = None
-) -> "Forecaster":
+) -> Forecaster:
     """The history's columns that `future` supplies are known, like those named so."""
     from casecast.forecast.forecaster import Forecaster
 

@@ -76,7 +76,7 @@ def monitor(
         service.run(config)
 
 
-def _read(file: Path, reading: Reading, config: "Config | None") -> "Readings":
+def _read(file: Path, reading: Reading, config: Config | None) -> Readings:
     from casecast.cli.inputs import read_file
 
     readings = read_file(
@@ -86,7 +86,7 @@ def _read(file: Path, reading: Reading, config: "Config | None") -> "Readings":
     return readings
 
 
-def _import(readings: "Readings", given: dict[str, str], station: str | None, config: "Config") -> None:
+def _import(readings: Readings, given: dict[str, str], station: str | None, config: Config) -> None:
     from casecast.monitor.histories import histories, import_histories, quantity_names
     from casecast.monitor.store import Store
 
@@ -106,10 +106,10 @@ def _import(readings: "Readings", given: dict[str, str], station: str | None, co
 
 
 def _replay(
-    readings: "Readings",
+    readings: Readings,
     given: dict[str, str],
     station: str,
-    config: "Config | None",
+    config: Config | None,
     folder: Path,
     last: str,
     limit: str | None,

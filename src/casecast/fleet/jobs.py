@@ -48,7 +48,7 @@ class Outcome:
     is_partial: bool = True
 
     @classmethod
-    def failed(cls, meter: str, reason: object) -> "Outcome":
+    def failed(cls, meter: str, reason: object) -> Outcome:
         return cls(meter, [Note(SERIES_FAILED, 1, f"No forecast. {reason}", meter)])
 
 
@@ -81,7 +81,7 @@ class ForecastJob:
         records["settings"] = [model.task.in_words()]
         return Outcome(meter, forecast.notes, forecast.frame, records, forecast.is_partial)
 
-    def for_meters(self, meters: list[str]) -> "ForecastJob":
+    def for_meters(self, meters: list[str]) -> ForecastJob:
         """With only their own future rows, if the future names meters."""
         if self.future is None or not self._future_rows:
             return self
@@ -125,7 +125,7 @@ class BacktestJob:
             records["warnings"] = as_records(pd.DataFrame([{"series": meter, **result.warnings}]))
         return Outcome(meter, result.notes, result.frame, records, result.is_partial)
 
-    def for_meters(self, meters: list[str]) -> "BacktestJob":
+    def for_meters(self, meters: list[str]) -> BacktestJob:
         return self
 
 

@@ -28,7 +28,7 @@ class Selector:
     where: dict[str, list[str]]
 
     @classmethod
-    def of(cls, options: ReadingOptions) -> "Selector":
+    def of(cls, options: ReadingOptions) -> Selector:
         return cls(options.series or "series", options.where)
 
     def meters_of(self, cells: pd.DataFrame) -> tuple[np.ndarray, list[str]]:
@@ -93,10 +93,10 @@ class Part:
     def meters(self) -> list[str]:
         return list(self.places)
 
-    def only(self, meters: list[str]) -> "Part":
+    def only(self, meters: list[str]) -> Part:
         return replace(self, places={meter: self.places[meter] for meter in meters})
 
-    def one_by_one(self) -> list["Part"]:
+    def one_by_one(self) -> list[Part]:
         return [self.only([meter]) for meter in self.meters]
 
     def tables(self) -> dict[str, Table]:

@@ -69,4 +69,4 @@ class Analogues:
 def _relative(distances: Floats, known: Bools, shares: Floats) -> Floats:
     shares = shares * known
     mean = np.vecdot(distances, shares) / (shares.sum(axis=1) + 1e-30) + 1e-6
-    return np.where(known, np.minimum(distances / mean[:, None], 8), 1.5)
+    return np.asarray(np.where(known, np.minimum(distances / mean[:, None], 8), 1.5))

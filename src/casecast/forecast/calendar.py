@@ -34,7 +34,7 @@ class Calendar:
     events: dict[str, list[int]]
 
     @classmethod
-    def of(cls, country: str | None, events: Events | None) -> "Calendar":
+    def of(cls, country: str | None, events: Events | None) -> Calendar:
         if country:
             _weekend(country)  # refuses an unknown country before any work
         if events is None:
@@ -66,7 +66,7 @@ class Calendar:
         by_day = np.full(last - first + 1, np.nan)
         for day, occasion in self.occasions(first, last).items():
             by_day[day - first] = learned.get(occasion.name, occasion.rest)
-        return by_day[days - first]
+        return np.asarray(by_day[days - first])
 
 
 def weekdays(days: Ints) -> Ints:
@@ -127,7 +127,7 @@ def _holidays(country: str, year: int) -> dict[int, Occasion]:
     return {(date - _EPOCH).days: Occasion(name.split(" (")[0], rest) for date, (name, rest) in found.items()}
 
 
-def _library(country: str, year: int | None = None) -> "HolidayBase":
+def _library(country: str, year: int | None = None) -> HolidayBase:
     import holidays
 
     code, *region = re.split("[-_]", country.strip().upper(), maxsplit=1)

@@ -58,7 +58,7 @@ class Cases:
     def __len__(self) -> int:
         return len(self.origins)
 
-    def __getitem__(self, chosen: Any) -> "Cases":
+    def __getitem__(self, chosen: Any) -> Cases:
         if isinstance(chosen, np.ndarray) and chosen.dtype == bool and chosen.all():
             return self
         parts: dict[str, Any] = {name: values[chosen] for name, values in self._arrays().items()}
@@ -70,7 +70,7 @@ class Cases:
         return horizon.at_least(forecast.shape[1]).to_blocks(forecast - self.usual) / self.shrunk_by
 
     @staticmethod
-    def joined(parts: Sequence["Cases"]) -> "Cases":
+    def joined(parts: Sequence[Cases]) -> Cases:
         if len(parts) == 1:
             return parts[0]
         arrays = parts[0]._arrays()

@@ -105,7 +105,7 @@ class Combiner:
     def _weights_at(self, places: Floats) -> Floats:
         return np.asarray(knot_shares(places, _STAGES) @ self.by_stage)
 
-    def _zero(self, lowest: Floats) -> Floats:
+    def _zero(self, lowest: Floats | np.floating) -> Floats:
         """Reciprocals need a positive scale. This one is set by the data, so that °C, °F and K agree."""
         low, high = self.extent
         return np.asarray(np.minimum(low, lowest) - (high - low))

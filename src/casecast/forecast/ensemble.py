@@ -148,7 +148,8 @@ class Ensemble:
         waiting = float(len(self.unlearned) - self.horizon.overlap + 1)
         if self.ledger is not None and self.unweighed:
             sizes = np.nan_to_num(present_mean(np.abs(self.ledger.errors), axis=1))
-            waiting += 2 * np.maximum((sizes[-self.unweighed :] / (sizes.mean() + 1e-9)) ** 2 - 2, 0).sum()
+            surprises = (sizes[-self.unweighed :] / (sizes.mean() + 1e-9)) ** 2
+            waiting += 2 * float(np.maximum(surprises - 2, 0).sum())
         return waiting >= min(_LESSON_SHARE * self.panel.learned, _LONGEST_LESSON)
 
     def _end_lesson(self) -> None:

@@ -156,7 +156,7 @@ class Forecaster:
         wanted = Wanted(self.targets, [*self.known, *(self.past or []), *also], others=self.past is None)
         return read_history(history, wanted, self._given_reading)
 
-    def unfitted(self) -> "Forecaster":
+    def unfitted(self) -> Forecaster:
         """A forecaster with the same settings that has learned nothing."""
         fresh = copy.copy(self)
         fresh.task_, fresh.models_ = None, {}

@@ -29,7 +29,7 @@ class Horizon:
     whole_days: bool  # typed in days, so that it ends at the same local time after a clock change
 
     @classmethod
-    def of(cls, length: SpanLike, gap: SpanLike, step: Span) -> "Horizon":
+    def of(cls, length: SpanLike, gap: SpanLike, step: Span) -> Horizon:
         if step.mean_seconds < 60:
             raise CasecastError(
                 f"Readings {step} apart are too close to forecast; give --every 1min or longer."
@@ -89,7 +89,7 @@ class Horizon:
         start, stop = grid.wall(origin + np.array([self.gap, self.reach]))
         return max(2 * self.steps - round((stop - start) / self.step.seconds), 1)
 
-    def at_least(self, steps: int) -> "Horizon":
+    def at_least(self, steps: int) -> Horizon:
         """For a 25-hour day, the last block grows."""
         return replace(self, steps=max(steps, self.steps))
 

@@ -29,6 +29,6 @@ class Ledger:
     def errors(self) -> Floats:
         return self.outcome - self.issued
 
-    def followed_by(self, newer: "Ledger") -> "Ledger":
+    def followed_by(self, newer: Ledger) -> Ledger:
         pairs = zip(vars(self).values(), vars(newer).values(), strict=True)
         return Ledger(*(np.concatenate(pair)[-KEPT_CASES:] for pair in pairs))

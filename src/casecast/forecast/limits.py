@@ -27,7 +27,7 @@ class Limit:
     rounding: float = 0  # how far above the value a mean is still rounded down to it
 
     @classmethod
-    def parse(cls, text: "str | float | Limit") -> "Limit":
+    def parse(cls, text: str | float | Limit) -> Limit:
         if isinstance(text, Limit):
             return text
         name = "".join(str(text).lower().split())

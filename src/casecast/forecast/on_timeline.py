@@ -26,7 +26,7 @@ class OnTimeline:
     within: Floats  # how far each lead usually lies above the mean of its hour
 
     @classmethod
-    def of(cls, window: Window, routine: Routine, recipe: Recipe, horizon: Horizon) -> "OnTimeline":
+    def of(cls, window: Window, routine: Routine, recipe: Recipe, horizon: Horizon) -> OnTimeline:
         origins, places = routine.places[:, horizon.cycle - 1] + 1, routine.places[:, horizon.cycle :]
         timeline, rows = Timeline.of(window, recipe, horizon, origins[0])
         within: Floats = np.zeros((len(origins), 1), np.float32)
@@ -35,12 +35,12 @@ class OnTimeline:
             within = routine.as_usual(within[:, None])[:, horizon.cycle :, 0]
         return cls(timeline, rows[origins], rows[places], within)
 
-    def __getitem__(self, chosen: Any) -> "OnTimeline":
+    def __getitem__(self, chosen: Any) -> OnTimeline:
         origins, rows = self.origins[chosen], self.rows[chosen]
         return OnTimeline(self.timeline.around(origins, rows), origins, rows, self.within[chosen])
 
     @staticmethod
-    def joined(parts: Sequence["OnTimeline"]) -> "OnTimeline":
+    def joined(parts: Sequence[OnTimeline]) -> OnTimeline:
         parts = [part for part in parts if len(part.origins)] or parts
         columns = zip(*((part.origins, part.rows, part.within) for part in parts), strict=True)
         timeline = reduce(Timeline.followed_by, [part.timeline for part in parts])

@@ -52,8 +52,8 @@ class Outlook:
     naive: Floats
     reasons: Reasons
     what_if_median: Floats | None
-    never_above: "Outlook | None" = None  # the other end of a range
-    never_below: "Outlook | None" = None
+    never_above: Outlook | None = None  # the other end of a range
+    never_below: Outlook | None = None
 
     @property
     def target(self) -> str:
@@ -91,7 +91,7 @@ class Outlook:
     def _at(self, levels: Floats, standard_errors: Floats) -> Floats:
         return blended(self.centre + self.spread * standard_errors[:, None], levels, self.opinions)
 
-    def _in_order(self, standard: Callable[["Outlook"], Floats]) -> Floats:
+    def _in_order(self, standard: Callable[[Outlook], Floats]) -> Floats:
         """Where a range's ends would cross at some level, they change places."""
         values = self.recipe.in_units(standard(self))
         for other, bound in (self.never_above, np.minimum), (self.never_below, np.maximum):

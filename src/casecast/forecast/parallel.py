@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -14,11 +13,9 @@ from casecast.tables.readings import Track
 
 Key = tuple[str, str]  # series, target
 Progress = Callable[[int, int], None]  # called with the parts done and their number
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
-def each_series(
+def each_series[Result](
     jobs: int,
     task: Task,
     tracks: dict[str, Track],
@@ -56,7 +53,9 @@ def check_jobs(jobs: int) -> None:
         raise CasecastError("--jobs must be positive, or -1 for all cores.")
 
 
-def in_threads(work: Callable[[Item], Result], items: list[Item], jobs: int) -> Iterator[Result]:
+def in_threads[Item, Result](
+    work: Callable[[Item], Result], items: list[Item], jobs: int
+) -> Iterator[Result]:
     threads = min((os.cpu_count() or 1) if jobs == -1 else jobs, len(items))
     if threads <= 1:
         yield from map(work, items)

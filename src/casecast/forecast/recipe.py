@@ -31,7 +31,7 @@ class Scale:
     shift: float | None = None
 
     @classmethod
-    def of(cls, values: Floats, logarithmic: bool = False) -> "Scale":
+    def of(cls, values: Floats, logarithmic: bool = False) -> Scale:
         shift = _SHIFT * float(np.abs(values).mean()) if logarithmic else None
         plain = cls(0, 1, shift).apply(values)
         if plain.min() == plain.max():
@@ -82,7 +82,7 @@ class Recipe:
     ceiling: float = np.inf
 
     @classmethod
-    def of(cls, track: Track, target: str, task: Task) -> "Recipe":
+    def of(cls, track: Track, target: str, task: Task) -> Recipe:
         """`track` ends at the origin."""
         horizon, values = task.horizon, track.columns[target]
         limits = spike_limits(values)
@@ -121,7 +121,7 @@ class Recipe:
             has_seen_a_year=len(present) * horizon.step.mean_seconds >= 330 * DAY,
         )
 
-    def capped(self, track: Track) -> "Recipe":
+    def capped(self, track: Track) -> Recipe:
         """Undoing a logarithm would turn a modest overshoot into an absurd one."""
         if self.scale.shift is None:
             return self
@@ -220,6 +220,6 @@ def _inputs(name: str, track: Track, task: Task, bent: bool = False) -> list[Inp
             if counts[code] > 1
         ]
     continuous = ((values > values.min()) & (values < values.max())).any()
-    scale = Scale.of(values, logarithmic=continuous and values.min() >= 0 and _skew(values) > 1)
+    scale = Scale.of(values, logarithmic=bool(continuous and values.min() >= 0 and _skew(values) > 1))
     bends = np.unique(np.quantile(scale.apply(values), _BENDS)).tolist() if continuous and bent else []
     return [Input(name, scale, bends=tuple(bends))]

@@ -42,7 +42,7 @@ class SeriesModel:
         """Nothing from this position on has been learned."""
         return self.history.stop
 
-    def updated(self, track: Track) -> "SeriesModel":
+    def updated(self, track: Track) -> SeriesModel:
         """Learn the rows not yet seen. Settings are chosen afresh only when they have been outgrown."""
         extent = track.extent(self.target)
         if extent is None or extent[1] < self.until:
@@ -90,7 +90,7 @@ class SeriesModel:
     def _steps(self) -> int:
         return int(np.isfinite(self.history.columns[self.target]).sum())
 
-    def _settled_again(self) -> "SeriesModel":
+    def _settled_again(self) -> SeriesModel:
         """While the target's scale still suits, past errors keep their meaning and need no second walk."""
         recipe, scale = Recipe.of(self.history, self.target, self.task), self.recipe.scale
         if (recipe.scale.shift is None) != (

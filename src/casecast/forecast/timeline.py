@@ -34,7 +34,7 @@ class Timeline:
     is_weekly: bool
 
     @classmethod
-    def of(cls, window: Window, recipe: Recipe, horizon: Horizon, origin: int) -> tuple["Timeline", Ints]:
+    def of(cls, window: Window, recipe: Recipe, horizon: Horizon, origin: int) -> tuple[Timeline, Ints]:
         """With the row of each of the window's places."""
         wall, seconds = window.wall, max(horizon.step.seconds, HOUR)
         rows = (wall - wall[origin] % seconds) // seconds
@@ -87,16 +87,16 @@ class Timeline:
     def times_of_year(self, rows: Ints, count: int) -> Floats:
         return _waves(rows * self.row_seconds % _YEAR / _YEAR, count)
 
-    def between(self, start: int, stop: int) -> "Timeline":
+    def between(self, start: int, stop: int) -> Timeline:
         start = max(start, self.start)
         return replace(self, start=start, table=self.table[start - self.start : max(stop - self.start, 0)])
 
-    def around(self, origins: Ints, rows: Ints) -> "Timeline":
+    def around(self, origins: Ints, rows: Ints) -> Timeline:
         """As much as forecasts of these rows from these origins read."""
         first = int(origins.min(initial=self.stop))
         return self.between(first - LEAD_IN, int(rows.max(initial=self.start)) + 24)
 
-    def followed_by(self, newer: "Timeline") -> "Timeline":
+    def followed_by(self, newer: Timeline) -> Timeline:
         if newer.start <= self.start:
             return newer
         between = np.zeros((max(newer.start - self.stop, 0), self.table.shape[1]), np.float32)

@@ -22,7 +22,7 @@ class Rows:
     y: Floats
     weights: Floats
 
-    def __getitem__(self, chosen: slice) -> "Rows":
+    def __getitem__(self, chosen: slice) -> Rows:
         return Rows(self.x[chosen], self.y[chosen], self.weights[chosen])
 
 

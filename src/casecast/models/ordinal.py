@@ -160,7 +160,7 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator):
 
 def _boundary(estimate: Floats, above: Any) -> tuple[float, float]:
     """The slope and intercept of the log-odds of lying above a boundary. A falling slope is only noise."""
-    line = LogisticRegression(C=30, solver="newton-cholesky").fit(estimate[:, None], above)
+    line = LogisticRegression(alpha=1 / 30, solver="newton-cholesky").fit(estimate[:, None], above)
     if line.coef_[0, 0] > 0:
         return float(line.coef_[0, 0]), float(line.intercept_[0])
     return 0.0, float(np.log(above.mean() / (1 - above.mean())))

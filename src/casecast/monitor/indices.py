@@ -43,7 +43,7 @@ def nowcast(hours: Floats) -> float:
     if (ages < 3).sum() < 2:
         return math.nan
     values = recent[ages]
-    weight = max(values.min() / values.max(), 0.5) if values.max() > 0 else 1
+    weight = max(float(values.min() / values.max()), 0.5) if values.max() > 0 else 1
     return float(np.average(values, weights=weight**ages))
 
 

@@ -19,7 +19,7 @@ _RELATIVE_BELOW = 2**28  # SenML's times under this count from now
 class UnreadableError(CasecastError):
     """Its message says why a sensor's message was set aside. `readings` are those that could be read."""
 
-    def __init__(self, reason: str, readings: Sequence["Reading"] = ()) -> None:
+    def __init__(self, reason: str, readings: Sequence[Reading] = ()) -> None:
         super().__init__(reason)
         self.readings = readings
 
@@ -111,7 +111,7 @@ def _readings(source: Source, topic: str, document: Any, zone: tzinfo) -> list[R
                 )
             ) is not None:
                 values[name] = number * source.scale.get(name, 1)
-        except (ValueError, TypeError, OverflowError):
+        except ValueError, TypeError, OverflowError:
             odd.append(name)
     readings = []
     if values:

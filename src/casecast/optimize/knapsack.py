@@ -112,7 +112,7 @@ def _refined(owners: Ints, costs: Floats, values: Floats, budget: float, price: 
         np.searchsorted(open_owners, owners[options]),
         costs[options],
         values[options],
-        budget - costs[settled].sum(),
+        float(budget - costs[settled].sum()),
     )
     chosen = np.append(settled, options[taken])
     return np.asarray(chosen[chosen < real])

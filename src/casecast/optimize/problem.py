@@ -22,7 +22,7 @@ class Optimum:
 def checked_bounds(bounds: Any) -> tuple[Floats, Floats]:
     try:
         limits = np.asarray(bounds, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         limits = np.empty(0)
     if (
         limits.ndim != 2

@@ -2,15 +2,13 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from casecast.errors import CasecastError
 from casecast.output import PathLike
 from casecast.tables.files import read_bytes
-
-Shape = TypeVar("Shape", bound=BaseModel)
 
 
 class Strict(BaseModel):
@@ -26,7 +24,7 @@ def read_toml(path: PathLike) -> dict[str, Any]:
         raise CasecastError(f"{path} is not UTF-8 TOML ({error}); correct it.") from error
 
 
-def read_settings(shape: type[Shape], source: PathLike | dict[str, Any]) -> Shape:
+def read_settings[Shape: BaseModel](shape: type[Shape], source: PathLike | dict[str, Any]) -> Shape:
     """From a TOML file, or from the dictionary that it would give. Errors never repeat a value."""
     try:
         return shape.model_validate(source if isinstance(source, dict) else read_toml(source))

@@ -44,7 +44,9 @@ def read_dates(texts: Sequence[str], order: str | None, within_days: bool) -> Fl
     """Days since 1970 for distinct texts; NaN where a text is no date."""
     parts = [_parts(text) for text in texts]
     _check_years(texts, parts)
-    valid = {each: np.array([_day(*part, each) for part in parts]) for each in ([order] if order else ORDERS)}
+    valid: dict[str, Floats] = {
+        each: np.array([_day(*part, each) for part in parts]) for each in ([order] if order else ORDERS)
+    }
     most = max(np.isfinite(days).sum() for days in valid.values())
     valid = {each: _unswapped(days, texts) for each, days in valid.items() if np.isfinite(days).sum() == most}
     empty = {each: _empty_slots(days, within_days) for each, days in valid.items()}
@@ -55,7 +57,7 @@ def read_dates(texts: Sequence[str], order: str | None, within_days: bool) -> Fl
         differ = np.flatnonzero(np.isfinite(valid[best]) & (valid[best] != valid[rival]))
         if len(differ) and empty[rival] == empty[best]:
             raise CasecastError(
-                f"The date {texts[differ[0]]!r} can be read in two ways; "
+                f"The date {texts[int(differ[0])]!r} can be read in two ways; "
                 f"give --date-order {best} or --date-order {rival}."
             )
     return valid[best]
@@ -124,9 +126,12 @@ def _empty_slots(days: Floats, within_days: bool) -> float:
     if not within_days:
         dates = slots.astype("datetime64[D]")
         months = dates.astype("datetime64[M]")
-        if len(set(dates - months)) == 1 or ((dates + 1).astype("datetime64[M]") > months).all():
+        if (
+            len(set(dates - months)) == 1
+            or ((dates + np.timedelta64(1, "D")).astype("datetime64[M]") > months).all()
+        ):
             slots = months.astype("int64")
-        step = np.gcd.reduce(np.diff(slots))
+        step = int(np.gcd.reduce(np.diff(slots)))
         if step >= 12:  # far likelier a short year first than a row for each year
             return float((slots[-1] - slots[0]) // step + 2 - len(slots))
     return int((slots[-1] - slots[0]) // step + 1 - len(slots))

@@ -23,7 +23,7 @@ class Grid:
     on_wall: bool = False  # intervals keep their local times through a clock change
 
     @classmethod
-    def aligned(cls, step: Span, zone: str | None, instant: int) -> "Grid":
+    def aligned(cls, step: Span, zone: str | None, instant: int) -> Grid:
         """The grid whose intervals begin at local midnight, and whose weeks begin on Monday."""
         if step.months or step.seconds > HOUR:
             return cls(
@@ -56,10 +56,10 @@ class Grid:
     def time(self, position: int) -> pd.Timestamp:
         return self.times(np.array([position]))[0]
 
-    def label(self, position: int) -> str:
+    def label(self, position: int | np.integer) -> str:
         """A position as people read it."""
         shape = "%Y-%m-%d" if self.step.follows_calendar else "%Y-%m-%d %H:%M"
-        return str(self.time(position).strftime(shape))
+        return str(self.time(int(position)).strftime(shape))
 
     def _starts(self, positions: Ints) -> Ints:
         if self.step.months:

@@ -83,13 +83,15 @@ def flawed_share(track: Track, target: str, readings: Readings) -> float:
 
 
 def _findings(values: Floats, start: int, readings: Readings) -> list[tuple[str, int, str]]:
-    def when(place: int) -> str:
+    def when(place: int | np.integer) -> str:
         return readings.grid.label(start + place)
 
     found, step = [], readings.grid.step
     starts, lengths = runs(np.isnan(values))
     if count := int(lengths.sum()):
-        longest = f"the longest is {counted(lengths.max(), 'step')} from {when(starts[lengths.argmax()])}"
+        longest = (
+            f"the longest is {counted(int(lengths.max()), 'step')} from {when(starts[lengths.argmax()])}"
+        )
         found.append(
             ("gaps", count, f"lacks {counted(count, 'reading')} in {counted(len(starts), 'gap')}; {longest}")
         )

@@ -132,7 +132,7 @@ def _first_data_row(rows: dict[int, list[str]], key: int, dated: bool) -> int:
         recurs = any(
             cell and cell == other[n] for other in late if _is_value(other[key]) for n, cell in enumerate(row)
         )
-        return (recurs or any(_is_value(row[n]) for n in valued)) and _filled(row) >= 0.6 * typical
+        return bool((recurs or any(_is_value(row[n]) for n in valued)) and _filled(row) >= 0.6 * typical)
 
     data = [is_data(row) for row in cells[:250]]
     starts = [n for n, flag in enumerate(data) if flag and (n == 0 or not data[n - 1])]

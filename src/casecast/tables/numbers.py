@@ -38,7 +38,7 @@ class _Spelling:
     with_comma: Bools
 
     @classmethod
-    def of(cls, texts: pa.Array) -> "_Spelling":
+    def of(cls, texts: pa.Array) -> _Spelling:
         if matches(texts, r"[^-\d.,]|.-").any():
             texts = pc.utf8_normalize(texts, "NFKC")  # full-width digits and unbreakable spaces
             for pattern, replacement in _TIDYING:

@@ -41,7 +41,7 @@ class Track:
             return None
         return self.start + int(present.argmax()), self.stop - int(present[::-1].argmax())
 
-    def before(self, origin: int) -> "Track":
+    def before(self, origin: int) -> Track:
         """The track as it stood at `origin`."""
         count = max(min(origin, self.stop) - self.start, 0)
         columns = {name: values[:count] for name, values in self.columns.items()}
@@ -88,7 +88,7 @@ class Readings:
             np.array([*self.labels[column], None], object)[np.nan_to_num(values, nan=-1).astype(int)]
         )
 
-    def before(self, origin: int) -> "Readings":
+    def before(self, origin: int) -> Readings:
         return replace(self, tracks={name: track.before(origin) for name, track in self.tracks.items()})
 
     def sha256(self) -> str:

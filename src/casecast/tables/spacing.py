@@ -99,7 +99,7 @@ def check_no_stray_time(seconds: Ints, step: Span, rows: Ints) -> None:
     cut = int(np.diff(held).argmax())
     gap, later = held[cut + 1] - held[cut], int(counts[held[cut + 1] :].sum())
     strays = min(later, len(days) - later)
-    far = gap > max(5 * 365, held[-1] - gap) and strays <= max(len(days) // 10, 2)
+    far = gap > max(5 * 365, int(held[-1] - gap)) and strays <= max(len(days) // 10, 2)
     if (far or (gap > 60 and later <= 2 and len(days) >= 8)) and gap * DAY > 30 * step.mean_seconds:
         row = int(seconds.argmax() if strays == later else seconds.argmin())
         day = days[row].astype("datetime64[D]")

@@ -27,7 +27,7 @@ class Span:
     months: int = 0
 
     @classmethod
-    def parse(cls, value: str | dt.timedelta, setting: str) -> "Span":
+    def parse(cls, value: str | dt.timedelta, setting: str) -> Span:
         if isinstance(value, dt.timedelta) and value >= dt.timedelta(0):
             return cls(round(value.total_seconds()))
         text = str(value).strip()

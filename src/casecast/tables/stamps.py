@@ -157,7 +157,7 @@ def _from_text(cells: pa.Array, order: str | None, clock_apart: bool) -> Stamps:
     # Spreadsheets drop the time of day at midnight, and a range of dates counts by its start.
     timeless = pc.replace_substring_regex(pc.if_else(date.is_null(), cells, None), r"\s+([-–]|to)\s+\d.*", "")
     seconds = each_distinct(clock.fill_null("0:00"), lambda texts: [clock_seconds(text) for text in texts])
-    within_days = clock_apart or np.fmax.reduce(seconds) > np.fmin.reduce(seconds)
+    within_days = clock_apart or bool(np.fmax.reduce(seconds) > np.fmin.reduce(seconds))
     days = each_distinct(pc.coalesce(date, timeless), lambda texts: read_dates(texts, order, within_days))
     stamps = Stamps(days * DAY + seconds, marks_end=marks_end(seconds[np.isfinite(days)]))
     zones = set(pc.unique(zone).to_pylist()) - {None, ""}

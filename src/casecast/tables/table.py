@@ -32,7 +32,7 @@ class Table:
     source: Source | None = None
 
     @classmethod
-    def from_frame(cls, data: Any) -> "Table":
+    def from_frame(cls, data: Any) -> Table:
         """Take a pandas, polars or Arrow table."""
         if isinstance(data, pd.Series):
             data = data.to_frame()
@@ -105,7 +105,7 @@ def as_text(column: pd.Series) -> pa.Array:
     """The cells as trimmed text, null where blank."""
     try:
         cells = pa.array(column, from_pandas=True).cast(pa.large_string())
-    except (pa.ArrowException, OverflowError):  # cells of mixed types, or vast integers
+    except pa.ArrowException, OverflowError:  # cells of mixed types, or vast integers
         cells = pa.array(column.map(cell_text, na_action="ignore"), pa.large_string(), from_pandas=True)
     if isinstance(cells, pa.ChunkedArray):
         cells = cells.combine_chunks()

@@ -116,7 +116,7 @@ def _shared_fit(gram: Floats, moments: Floats, penalty: float, pooled_penalty: f
     sharing = neighbour_weights(blocks, reach)
     gram = (sharing @ gram.reshape(blocks, -1)).reshape(gram.shape)
     gram[:, np.arange(inputs), np.arange(inputs)] += penalties
-    return np.array(list(map(_solve, gram, sharing @ moments + penalties * pooled)))
+    return np.array(list(map(_solve, gram, sharing @ moments + penalties * pooled, strict=True)))
 
 
 def _solve(gram: Floats, moments: Floats) -> Floats:

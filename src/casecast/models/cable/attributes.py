@@ -97,7 +97,8 @@ class Space:
         self.owners, self.anchored = np.array(owners), scaling in ("standard", "centre")
         self.mean = np.nan_to_num(present_mean(coded, axis=0))
         filled = self.filled(coded)
-        self.origin, size = self.mean * self.anchored, np.ones(len(owners))
+        self.origin: Any = self.mean * self.anchored
+        size: Floats = np.ones(len(owners))
         if scaling == "minmax":
             self.origin, size = filled.min(axis=0), np.ptp(filled, axis=0)
         elif scaling == "standard":

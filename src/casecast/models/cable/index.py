@@ -19,17 +19,17 @@ class Retrieved:
     cases: Ints
     similarity: Floats
 
-    def __getitem__(self, queries: Any) -> "Retrieved":
+    def __getitem__(self, queries: Any) -> Retrieved:
         return Retrieved(self.cases[queries], self.similarity[queries])
 
-    def limited(self, k: int, threshold: float = -np.inf) -> "Retrieved":
+    def limited(self, k: int, threshold: float = -np.inf) -> Retrieved:
         """The first k that pass the threshold; the most similar case always stays."""
         kept = (self.similarity[:, :k] > threshold) | (np.arange(self.cases[:, :k].shape[1]) == 0)
         return Retrieved(
             np.where(kept, self.cases[:, :k], -1), np.where(kept, self.similarity[:, :k], np.nan)
         )
 
-    def without(self, own: Ints) -> "Retrieved":
+    def without(self, own: Ints) -> Retrieved:
         """For queries that are themselves cases."""
         order = np.argsort(self.cases == own[:, None], axis=1, kind="stable")[:, :-1]
         return Retrieved(

@@ -140,7 +140,8 @@ class ParetoSearch:
         firsts = np.array([-1, *self._out])
         owners = firsts[firsts.searchsorted(tickets.clip(0), "right") - 1]
         parts: list[tuple[_Out, Ints]] = [
-            (self._out[first], np.flatnonzero(owners == first)) for first in np.unique(owners[owners >= 0])
+            (self._out[int(first)], np.flatnonzero(owners == first))
+            for first in np.unique(owners[owners >= 0])
         ]
         awaited = sum(
             np.isin(tickets[own], out.first + np.flatnonzero(out.waiting), kind="table").sum()

@@ -22,7 +22,7 @@ class Solutions:
     def __len__(self) -> int:
         return len(self.u)
 
-    def __getitem__(self, rows: Any) -> "Solutions":
+    def __getitem__(self, rows: Any) -> Solutions:
         return Solutions(self.u[rows], self.f[rows])
 
 
