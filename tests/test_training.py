@@ -10,12 +10,14 @@ import pytest
 from casecast.forecast import pretrained
 
 
-def test_training_lowers_the_loss_and_gives_weights_like_those_shipped(tmp_path):
+@pytest.mark.parametrize("kind", ["hourly", "daily"])
+def test_training_lowers_the_loss_and_gives_weights_like_those_shipped(kind, tmp_path):
     pytest.importorskip("torch")
     command = [
         sys.executable,
         "-m",
         "training",
+        kind,
         tmp_path / "new.npz",
         "--series=60",
         "--steps=100",
@@ -24,7 +26,7 @@ def test_training_lowers_the_loss_and_gives_weights_like_those_shipped(tmp_path)
     run = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True, check=True)
     losses = [float(line.split()[-1]) for line in run.stdout.splitlines()]
     assert np.mean(losses[-3:]) < 0.95 * np.mean(losses[:2])
-    new, shipped = np.load(tmp_path / "new.npz"), np.load(Path(pretrained.__file__).with_name("weights.npz"))
+    new, shipped = np.load(tmp_path / "new.npz"), np.load(Path(pretrained.__file__).with_name(f"{kind}.npz"))
     assert {name: each.shape for name, each in new.items()} == {
         name: each.shape for name, each in shipped.items()
     }

@@ -1,1 +1,1 @@
-"""Makes the weights of the pretrained network network."""
+"""Makes the weights of the pretrained network."""

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from casecast.forecast.pretrained.network import LEVELS, Network, Weeks
+from casecast.forecast.pretrained.network import LEVELS, PERIODS, Network, Weeks
 from training.lessons import Lessons
 from training.muon import Muon
 
@@ -35,7 +35,7 @@ def train(lessons: Lessons, steps: int, batch: int, start: Path | None) -> dict[
         distances = torch.cat([-below.cumsum(-1).flip(-1), 0 * below[..., :1], above.cumsum(-1)], -1)
         errors = (outcome.nan_to_num() - guess.median)[..., None] - distances
         pinball = (errors * (levels - (errors < 0).float())).mean(-1) * ~outcome.isnan()
-        return (pinball / (guess.unit + 0.03) * (weeks.seen.sum((1, 2)) > 8)[:, None]).mean()
+        return (pinball / (guess.unit + 0.03) * (weeks.seen.sum((1, 2)) > 4)[:, None]).mean()
 
     with torch.no_grad():
         loss_of(*lessons.draw(2))  # makes the weights
@@ -80,11 +80,12 @@ def _recorded(learn: Callable[[], None]) -> Callable[[], None]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
+    parser.add_argument("kind", choices=PERIODS)
     parser.add_argument("weights", type=Path, help="the .npz file to write")
     parser.add_argument("--start", type=Path, help="weights to go on from")
     parser.add_argument("--series", type=int, default=120_000)
     parser.add_argument("--steps", type=int, default=20_000)
     parser.add_argument("--batch", type=int, default=4096)
     options = parser.parse_args()
-    stock = Lessons(options.series, "cuda" if torch.cuda.is_available() else "cpu")
+    stock = Lessons(options.kind, options.series, "cuda" if torch.cuda.is_available() else "cpu")
     np.savez(options.weights, **train(stock, options.steps, options.batch, options.start))

@@ -1,53 +1,50 @@
 """Random cases from a stock of simulated series."""
 
+from functools import partial
 from multiprocessing import Pool
 
 import numpy as np
 import torch
 
 from casecast.arrays import trailing_mean
-from casecast.forecast.pretrained.network import DAYS, HOURS, SLOW_HOURS, Weeks
-from casecast.forecast.timeline import MOST_DAYS_AHEAD
+from casecast.forecast.pretrained.network import DEPTH, PERIODS, Weeks
+from casecast.forecast.timeline import MOST_PERIODS_AHEAD
 from training.series import Simulation
+
+_ROWS = {"hourly": 112 * 24, "daily": 420}
+# The hours in a row and the days in a year, taken in turn. The daily weights also serve weeks and months.
+# A year of twelve weeks stands in for months, which would take too long to simulate.
+_STEPS = {"hourly": [(1, 365)], "daily": [(24, 365)] * 4 + [(7 * 24, 365), (7 * 24, 12 * 7)]}
 
 
 class Lessons:
-    def __init__(self, series: int, device: str) -> None:
+    def __init__(self, kind: str, series: int, device: str) -> None:
         with Pool() as pool:
-            days = torch.from_numpy(np.stack(pool.map(_simulated, range(series)))).to(device)
-        self.values, self.weather, self.slow = (each.flatten(1) for each in days[..., :-2].chunk(3, -1))
-        self.rest, self.special, self.device = days[..., -2], days[..., -1], device
+            stock = np.stack(pool.map(partial(_simulated, kind), range(series)), axis=1)
+        self.stock, self.period, self.device = torch.from_numpy(stock).to(device), PERIODS[kind], device
 
     def draw(self, count: int) -> tuple[torch.Tensor, Weeks]:
-        """Outcomes and inputs. Some cases have a short history, and some look several days ahead."""
+        """Outcomes and inputs. Some cases have a short history, and some look several periods ahead."""
 
         def uniform(low: float = 0, high: float = 1) -> torch.Tensor:
             return low + (high - low) * torch.rand(count, 1, 1, device=self.device)
 
-        offsets = (
-            torch.arange(HOURS, device=self.device) - HOURS * torch.arange(DAYS, device=self.device)[:, None]
-        )
-        series, day = uniform(0, len(self.values) - 0.5).long(), uniform(DAYS, self.rest.shape[1] - 2).long()
-        hours = day * HOURS + (uniform(0, HOURS) * (uniform() < 0.6)).long() + offsets
-        waited = HOURS * (uniform() < 0.2) * (MOST_DAYS_AHEAD ** uniform()).floor()
-        history = HOURS * torch.where(uniform() < 0.2, 2 + uniform() ** 1.5 * DAYS, DAYS)
-        values = self.values[series, hours]
+        period, (_, stocked, length) = self.period, self.stock.shape
+        offsets = torch.arange(period, device=self.device)
+        offsets = offsets - period * torch.arange(DEPTH, device=self.device)[:, None]
+        series, start = uniform(0, stocked - 0.5).long(), uniform(DEPTH, length // period - 2).long()
+        rows = start * period + (uniform(0, period) * (uniform() < 0.6)).long() + offsets
+        waited = period * (uniform() < 0.3) * (MOST_PERIODS_AHEAD ** uniform()).floor()
+        history = period * torch.where(uniform() < 0.4, 1 + uniform() ** 2 * DEPTH, DEPTH)
+        values, *others = self.stock[:, series, rows]
         seen = ~values.isnan() & (offsets < -waited) & (offsets >= -waited - history)
+        clock, newest = rows[:, :1] % period, offsets[:, 0] == -waited - period
         return values[:, 0], Weeks(
-            values=torch.where(seen, values, 0),
-            seen=seen.float(),
-            rest=self.rest[series, hours // HOURS],
-            special=self.special[series, hours // HOURS],
-            weather=self.weather[series, hours],
-            slow_weather=self.slow[series, hours],
-            clock=(hours[:, :1] % HOURS).float(),
-            newest=(offsets[:, 0] == -waited - HOURS).float(),
+            torch.where(seen, values, 0), seen.float(), *others, clock.float(), newest.float()
         )
 
 
-def _simulated(seed: int) -> np.ndarray:
-    series = Simulation(seed)
-    slow = trailing_mean(series.weather.ravel(), SLOW_HOURS).reshape(-1, HOURS)
-    return np.column_stack([series.values, series.weather, slow, series.rest, series.special]).astype(
-        np.float32
-    )
+def _simulated(kind: str, seed: int) -> np.ndarray:
+    series = Simulation(seed, _ROWS[kind], *_STEPS[kind][seed % len(_STEPS[kind])])
+    slow = trailing_mean(series.weather, PERIODS[kind] // 2)
+    return np.array([series.values, series.rest, series.special, series.weather, slow], np.float32)

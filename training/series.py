@@ -1,28 +1,34 @@
-"""Simulated hourly series of the kinds that casecast forecasts. Nothing here was measured."""
+"""Simulated series of the kinds that casecast forecasts. Nothing here was measured."""
 
 import numpy as np
 from scipy.signal import lfilter
 from scipy.special import expit
 
-DAYS = 112
 HOUR = np.arange(24.0)
-SHAPE = (DAYS, 24)
+# Of buildings, regions, remainders, air and weather.
+_HOURLY_SHARES, _COARSE_SHARES = (0.62, 0.08, 0.1, 0.13, 0.07), (0.55, 0.15, 0.03, 0.12, 0.15)
 
 
 class Simulation:
-    """One series with its calendar, as (day, hour) arrays. Its habits are drawn as it is made."""
+    """One series with its calendar, in `rows` of so many `hours`, whose `year` has so many days.
 
-    def __init__(self, seed: int) -> None:
-        self.random = np.random.default_rng(seed)
-        self._draw_calendar()
+    It is made as (day, hour) arrays, and its habits are drawn on the way.
+    """
+
+    def __init__(self, seed: int, rows: int, hours: int, year: int) -> None:
+        self.random, self.rows, self.days = np.random.default_rng(seed), rows, rows * hours // 24
+        self.shape, self.cycle = (self.days, 24), max(24 // hours, 1)
+        self.elapsed = np.arange(rows * hours).reshape(self.shape)
+        self.season = self.elapsed * np.pi / (12 * year) + self.random.uniform(0, 7)
+        self._draw_calendar(year)
         self.weather = self._temperature()
-        kind = self.random.choice(
-            [self._building, self._region, self._remainder, self._air, self._weather],
-            p=[0.62, 0.08, 0.1, 0.13, 0.07],
+        kinds = [self._building, self._region, self._remainder, self._air, self._weather]
+        kind = self.random.choice(kinds, p=_HOURLY_SHARES if hours == 1 else _COARSE_SHARES)
+        self.values = self._recorded(self._with_faults(kind()))
+        self.weather = self._known_weather()
+        self.rest, self.special = (
+            self._in_rows(np.repeat(each, 24)) * (hours <= 24) for each in (self.rest, self.special)
         )
-        self.values = self._recorded(kind())
-        measured = self.weather + self.size(0.02, 0.4) * self.hourly(0.5, 20)
-        self.weather = (measured - measured.mean()) / measured.std() * self.size(0.5, 1) * self.chance(0.8)
 
     def chance(self, share: float) -> bool:
         return bool(self.random.random() < share)
@@ -33,20 +39,20 @@ class Simulation:
     def shocks(self, count: int) -> np.ndarray:
         return self.random.standard_t(self.size(3, 20), count)
 
-    def wander(self, memory: float, count: int = DAYS * 24) -> np.ndarray:
+    def wander(self, memory: float, count: int) -> np.ndarray:
         kept, shocks = np.exp(-1 / memory), self.shocks(count + 1)
         return lfilter([np.sqrt(1 - kept**2)], [1, -kept], shocks[1:], zi=kept * shocks[:1])[0]
 
     def hourly(self, shortest: float, longest: float) -> np.ndarray:
-        return self.wander(self.size(shortest, longest)).reshape(SHAPE)
+        return self.wander(self.size(shortest, longest), 24 * self.days).reshape(self.shape)
 
     def daily(self, shortest: float, longest: float) -> np.ndarray:
-        return self.wander(self.size(shortest, longest), DAYS)[:, None]
+        return self.wander(self.size(shortest, longest), self.days)[:, None]
 
     def spells(self, length: float) -> np.ndarray:
         """A level for each day that holds for about `length` days, and mostly changes with the week."""
         rate = np.where(np.isin(self.weekday, (0, 5)), 2.2, 0.5) / length
-        spell = np.cumsum(self.random.random(DAYS) < rate)
+        spell = np.cumsum(self.random.random(self.days) < rate)
         levels = self.random.normal(size=spell[-1] + 1)
         return (levels[spell % 2] if self.chance(0.3) and spell[-1] else levels[spell])[:, None]
 
@@ -64,41 +70,38 @@ class Simulation:
         curves = np.array([self.curve(roughness) for _ in weights])
         return np.hstack(weights) @ curves / (curves.std() * len(weights) ** 0.5)
 
-    def _draw_calendar(self) -> None:
+    def _draw_calendar(self, year: int) -> None:
         """`closed` is how far each day really is a day off, and `rest` what the calendar expects."""
         random = self.random
-        self.weekday = (np.arange(DAYS) + random.integers(7)) % 7
+        self.weekday = (np.arange(self.days) + random.integers(7)) % 7
         weekend = self.weekday >= 5
-        closed, rest, special = np.zeros((3, DAYS))
+        closed, rest, special = np.zeros((3, self.days))
         observance, is_learned = random.beta(2.5, 0.8), self.chance(0.6)
 
         def mark(days: np.ndarray, share: float, expected: float) -> None:
-            days = days[(days >= 0) & (days < DAYS)]
+            days = days[(days >= 0) & (days < self.days)]
             closed[days] = np.clip(share + random.normal(0, 0.08, len(days)), 0, 1.15)
             rest[days] = np.clip(share + random.normal(0, 0.12), 0, 1) if is_learned else expected
             special[days] = 1
 
-        for day in random.integers(DAYS, size=random.poisson(2.5)):
+        for day in random.integers(self.days, size=random.poisson(self.days / 45)):
             day -= self.weekday[day] * self.chance(0.6)
             share = observance if self.chance(0.75) else random.random()
             mark(np.array([day - 3, day] if self.chance(0.25) else [day]), share, 0.8)
             if self.chance(0.15):
                 mark(np.array([day - 1, day + 1]), random.beta(1, 3), 0.15)
-        if self.chance(0.4):
-            day = random.integers(DAYS)
+        for day in range(random.integers(year), self.days, year):  # the years' ends
             mark(day + np.arange(-2, 11), observance * random.uniform(0.1, 0.6), 0.2)
             mark(day + np.arange(9), observance * random.uniform(0.6, 1.1), 0.45)
             mark(day + np.array([1, 2, 8]), min(observance + 0.25, 1.1), 0.8)
         if self.chance(0.15):  # no country was given
             rest, special = 0 * rest, 0 * special
-        closed[random.random(DAYS) < self.size(0.001, 0.02)] = random.random()
+        closed[random.random(self.days) < self.size(0.001, 0.02)] = random.random()
         self.closed, self.weekend = closed[:, None], weekend[:, None]
         self.rest, self.special = np.maximum(rest, weekend), special
         # People follow summer time where a meter's clock does not.
-        self.hour = (
-            HOUR
-            + self.chance(0.25) * random.choice([-1, 1]) * (np.arange(DAYS) > random.integers(DAYS))[:, None]
-        )
+        is_later = np.arange(self.days)[:, None] > random.integers(self.days)
+        self.hour = HOUR + self.chance(0.25) * random.choice([-1, 1]) * is_later
 
     def _open_hours(self, start: float, length: float, jitter: float, sharpness: float) -> np.ndarray:
         week = self.random.normal(0, jitter * self.size(0.1, 2), (2, 7))
@@ -139,17 +142,14 @@ class Simulation:
         return share * np.exp(np.clip(0.7 * unrest * drift, -3, 1.5)) + on_weekends
 
     def _temperature(self) -> np.ndarray:
-        fronts = lfilter([0.2], [1, -0.8], self.hourly(30, 120).ravel()).reshape(SHAPE)
-        season = 2 * np.sin(np.arange(DAYS * 24) * np.pi / 4380 + self.random.uniform(0, 7)).reshape(SHAPE)
+        fronts = lfilter([0.2], [1, -0.8], self.hourly(15, 120).ravel()).reshape(self.shape)
         sun = np.cos((HOUR - 15) * np.pi / 12) + 0.2 * np.cos((HOUR - 13) * np.pi / 6)
-        sunny = np.interp(
-            np.arange(DAYS * 24), np.arange(DAYS) * 24 + 12, np.exp(0.35 * self.daily(0.5, 2))[:, 0]
-        )
-        return 0.8 * fronts + season + self.size(0.4, 1.3) * sun * sunny.reshape(SHAPE)
+        sunny = np.interp(self.elapsed, self.elapsed[:, 12], np.exp(0.35 * self.daily(0.5, 2))[:, 0])
+        return self.size(0.6, 1.8) * fronts + 2 * np.sin(self.season) + self.size(0.4, 1.3) * sun * sunny
 
     def _climate(self, busy: np.ndarray) -> np.ndarray:
         kept, at_once = np.exp(-1 / self.size(2, 30)), self.random.random()
-        stored = lfilter([1 - kept], [1, -kept], self.weather.ravel()).reshape(SHAPE)
+        stored = lfilter([1 - kept], [1, -kept], self.weather.ravel()).reshape(self.shape)
         felt = at_once * self.weather + (1 - at_once) * stored + self.random.normal(0, 0.7)
         felt += self.size(0.05, 0.6) * self.hourly(3, 30)  # sun, wind and damp
         heating, cooling = (np.logaddexp(0, 2 * way * felt - 1) / 2 * self.random.random() for way in (-1, 1))
@@ -164,13 +164,13 @@ class Simulation:
     def _switched(self, busy: np.ndarray, per_day: float, hours: float) -> np.ndarray:
         """Machines that are started, mostly while people are in, and run for a while."""
         odds = (busy + 0.15 * busy.mean() + 1e-6).ravel().clip(0)
-        starts = self.random.choice(odds.size, self.random.poisson(per_day * DAYS), p=odds / odds.sum())
+        starts = self.random.choice(odds.size, self.random.poisson(per_day * self.days), p=odds / odds.sum())
         stops = starts + np.ceil(hours * self.random.lognormal(0, self.size(0.3, 1.3), len(starts))).astype(
             int
         )
         loads = self.random.lognormal(0, self.size(0.1, 0.8), len(starts))
         changes = np.bincount(starts, loads, odds.size) - np.bincount(stops, loads, odds.size)[: odds.size]
-        return lfilter([0.7, 0.3], [1], np.cumsum(changes)).reshape(SHAPE)
+        return lfilter([0.7, 0.3], [1], np.cumsum(changes)).reshape(self.shape)
 
     def _building(self) -> np.ndarray:
         random, unrest = self.random, self.size(0.03, 0.3)
@@ -210,10 +210,10 @@ class Simulation:
         base *= np.exp(self.size(0.05, 0.5) * self.daily(3, 30))
         # What is left on at the end of a busy day stays on until people come back.
         base += self.size(0.02, 0.5) * lfilter(
-            [0.15], [1, -0.985], (busy.clip(0, 2) * random.normal(size=SHAPE)).ravel()
-        ).reshape(SHAPE)
+            [0.15], [1, -0.985], (busy.clip(0, 2) * random.normal(size=self.shape)).ravel()
+        ).reshape(self.shape)
         use += 0.5 * unrest * base
-        use += self.size(0.01, 0.3) * lfilter([0.04], [1, -0.96], busy.ravel()).reshape(SHAPE)
+        use += self.size(0.01, 0.3) * lfilter([0.04], [1, -0.96], busy.ravel()).reshape(self.shape)
         use -= self.size(0.01, 0.2) * self.closed * self.chance(0.6)
         for share, per_day, hours in (
             (0.5, (0.005, 0.05), (100, 1000)),
@@ -229,9 +229,12 @@ class Simulation:
                 )
         if self.chance(0.8):
             use += self.size(0.03, 0.7) * self._climate(busy)
+        if self.chance(0.6):  # lights and heaters that follow the season, whatever the day's weather
+            winter = 1 - np.sin(self.season + random.normal(0, 0.3))
+            use += self.size(0.02, 0.4) * winter * (1 + 2 * random.random() * busy.clip(0, 2))
         if self.chance(0.08):
             use -= self.size(0.1, 1.5) * self._sun()
-        noise = unrest * self.size(0.06, 0.5) * self.shocks(use.size).reshape(SHAPE)
+        noise = unrest * self.size(0.06, 0.5) * self.shocks(use.size).reshape(self.shape)
         use += (
             noise
             * (1 + self.size(0.1, 2) * busy.clip(0, 2))
@@ -264,12 +267,12 @@ class Simulation:
         left += (
             self.size(0.1, 1) * awake * self._attendance(1, 1).clip(0, 3) - self.size(0.3, 6) * self._sun()
         )
-        left += self.closed * awake * self.random.normal(0, 1.5, (DAYS, 1))
+        left += self.closed * awake * self.random.normal(0, 1.5, (self.days, 1))
         return left - left.min() + 10 * left.std()
 
     def _air(self) -> np.ndarray:
         """Pollution gathers in still air, and a front clears it within hours."""
-        random = self.random
+        random, self.rest = self.random, self.rest * self.chance(0.5)
         wind = (
             self.hourly(6, 28)
             + self.size(0.04, 0.3) * self.hourly(50, 500)
@@ -287,8 +290,9 @@ class Simulation:
             + self.size(0.05, 0.35) * self.daily(2, 60)
         )
         source = source + np.log1p(self.size(0.01, 1) * traffic.clip(0))
+        source -= self.size(0.03, 0.6) * np.sin(self.season + random.normal(0, 0.4))
         kept = -np.cumsum(clearing)
-        stock = np.exp(kept + np.logaddexp.accumulate(source.ravel() - kept)).reshape(SHAPE)
+        stock = np.exp(kept + np.logaddexp.accumulate(source.ravel() - kept)).reshape(self.shape)
         stock *= np.exp(self.size(0.05, 0.2) * self.hourly(2, 8))
         noise = self.size(0.02, 0.12) * self.hourly(0.3, 2) * np.exp(0.4 * self.hourly(2, 10))
         return stock + self.size(0.01, 0.3) * stock.mean() + noise * np.sqrt(stock * stock.mean())
@@ -304,33 +308,51 @@ class Simulation:
             * self.curve(self.random.uniform(0, 2))
             * np.exp(self.size(0.02, 0.4) * self.daily(1, 30))
         )
-        trend = self.random.normal(0, self.size(0.001, 0.2)) * np.arange(DAYS * 24).reshape(SHAPE) / 24
+        trend = self.random.normal(0, self.size(0.001, 0.2)) * self.elapsed / 24
         values = course + trend + self.hourly(2, 2000) + self.size(0.01, 1) * self.hourly(0.2, 10)
         return values - values.min()
 
-    def _recorded(self, values: np.ndarray) -> np.ndarray:
-        """With a meter's faults, on the scale that the forecaster would choose, in standard units."""
+    def _known_weather(self) -> np.ndarray:
+        """Where the user gives none, the time of year stands in for it on longer steps."""
+        if self.chance(0.75 if self.cycle > 1 else 0.55):
+            measured = self._in_rows(self.weather + self.size(0.02, 0.4) * self.hourly(0.5, 20))
+            return _standard(measured) * self.size(0.5, 1)
+        seasons = self.random.choice([-1, 1]) * np.sin(self.season + self.random.normal(0, 0.2))
+        return self._in_rows(seasons) * (self.cycle == 1)
+
+    def _with_faults(self, values: np.ndarray) -> np.ndarray:
         random, values = self.random, values.ravel().clip(0)
-        if self.chance(0.1):
+        if self.chance(self.days / 1100):
             values[random.integers(values.size) :] *= self.size(0.3, 3)
         if self.chance(0.04):  # a meter that goes live, or dies
             values[:: random.choice([1, 1, -1])][: random.integers(values.size * 0.9)] = 0
         if self.chance(0.15):
             step = values.std() * self.size(0.03, 0.5) + 1e-9
             values = np.diff(np.round(np.cumsum(values) / step), prepend=0) * step
-        for start in random.integers(values.size, size=random.poisson(0.4)):
+        for start in random.integers(values.size, size=random.poisson(self.days / 280)):
             values[start : start + int(self.size(1, 100))] *= random.choice([0, random.random()])
+        return values
+
+    def _recorded(self, hourly: np.ndarray) -> np.ndarray:
+        """With gaps, on the scale that the forecaster would choose, in standard units."""
+        random, values, day = self.random, self._in_rows(hourly), self.cycle
         logs = np.log(values + 0.25 * values.mean() + 1e-9)
-        on_logs, plain = (np.abs(each[24:] - each[:-24]).mean() for each in (logs, values))
+        on_logs, plain = (np.abs(each[day:] - each[:-day]).mean() for each in (logs, values))
         if (on_logs * np.exp(logs.mean()) < 0.995 * plain) != self.chance(0.1):
             values = logs
-        values = (values - values.mean()) / (values.std() + 1e-9)
+        values = _standard(values)
         for start in random.integers(values.size, size=random.poisson(self.size(0.1, 6))):
-            values[start : start + int(self.size(1, 150))] = np.nan
+            values[start : start + int(self.size(1, 15 + 6 * day))] = np.nan
         if self.chance(0.1):
             values[random.random(values.size) < self.size(0.01, 0.3)] = np.nan
         if self.chance(0.02):  # readings only while open
-            values.reshape(SHAPE)[(abs(HOUR - 13) > self.size(4, 9)) | (self.weekend & self.chance(0.5))] = (
-                np.nan
-            )
-        return values.clip(-30, 30).reshape(SHAPE)
+            shut = (abs(HOUR - 13) > self.size(4, 9)) | (self.weekend & self.chance(0.5))
+            values[self._in_rows(shut) == 1] = np.nan
+        return values.clip(-30, 30)
+
+    def _in_rows(self, hourly: np.ndarray) -> np.ndarray:
+        return hourly.reshape(self.rows, -1).mean(axis=1)
+
+
+def _standard(values: np.ndarray) -> np.ndarray:
+    return (values - values.mean()) / (values.std() + 1e-9)

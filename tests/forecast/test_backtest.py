@@ -87,6 +87,12 @@ def test_weights_that_forget_follow_the_voter_that_is_better_now():
     np.testing.assert_allclose(least_error_weights(errors, 20_000, half_life=1500), [0.8, 0.2], atol=0.03)
 
 
+def test_a_favoured_voter_leads_until_many_rows_show_otherwise():
+    errors, favour = np.random.default_rng(0).normal(0, [1, 2], (20_000, 2)), np.array([1, 9])
+    np.testing.assert_allclose(least_error_weights(errors, 0.001, favour=favour), [0.1, 0.9], atol=0.02)
+    np.testing.assert_allclose(least_error_weights(errors, 20_000, favour=favour), [0.8, 0.2], atol=0.02)
+
+
 def test_each_part_of_the_horizon_leans_to_the_voter_that_is_better_there():
     sizes = np.where(np.arange(24)[:, None] < 12, [1, 3], [3, 1])
     forecasts = np.random.default_rng(0).normal(0, sizes, (2000, 1, 24, 2))

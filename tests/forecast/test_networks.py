@@ -76,10 +76,14 @@ def test_a_past_case_is_forecast_as_it_would_have_been_then(freq):
 
 
 def test_members_that_cannot_serve_are_left_out_of_the_default_and_refused_by_name():
-    daily = meter(90, "D")[["time", "load"]]
-    assert Forecaster("load", 3).fit(daily).task.members == ["cable", "lssvr", "ridge", "trees", "dynamics"]
+    daily, general = meter(90, "D").drop(columns="truth"), ["cable", "lssvr", "ridge", "trees"]
+    assert Forecaster("load", 3, known="temp").fit(daily).task.members == [*general, "pretrained", "dynamics"]
+    with pytest.raises(CasecastError, match="response needs steps that make whole hours"):
+        Forecaster("load", 3, known="temp", members="response").fit(daily)
+    odd = meter(30, "3h")[["time", "load"]]
+    assert Forecaster("load").fit(odd).task.members == general
     with pytest.raises(CasecastError, match="pretrained needs steps that make whole hours"):
-        Forecaster("load", 3, members="pretrained").fit(daily)
+        Forecaster("load", members="pretrained").fit(odd)
     with pytest.raises(CasecastError, match="response needs a --known column"):
         Forecaster("load", members=["ridge", "response"]).fit(meter(30)[["time", "load"]])
 

@@ -7,7 +7,7 @@ distribution is the same at all times.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import stdtrit
 
 from casecast.arrays import Floats, Ints, faded, present_mean
 from casecast.forecast.cases import DOUBTS_IN_BAND, Cases
@@ -17,13 +17,13 @@ from casecast.forecast.ledger import Ledger
 LEVELS = np.array([0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95])
 PATHS = 400
 PATH_LEVELS = (np.arange(PATHS) + 0.5) / PATHS
-_PENALTY = 40.0  # on the spread's slopes, in cases
+_PENALTY = 80.0  # on the spread's slopes, in cases
 _RECENT_CASES = 90
 _TAILS = 4  # Student's degrees of freedom, where no errors show the tails
 # A situation has amounts, then signed distances, then plain signs.
 _DOUBT, _AMOUNTS, _DISTANCES = 0, slice(6), slice(6, 8)
 # The slopes are shrunk toward these, by which the spread grows nearly in step with all amounts and errors.
-_EXPECTED_SLOPES = np.array([0.3, 0.1, 0.1, 0.15, 0, 0, 0, 0, 0.15, 0, 0, 0, 0, 0.1, 0.1, 0, 0])
+_EXPECTED_SLOPES = np.array([0.55, 0.05, 0.05, 0.1, 0, 0, 0, 0, 0.15, 0, 0, 0, 0, 0.1, 0.1, 0, 0])
 
 
 @dataclass(frozen=True)
@@ -154,9 +154,10 @@ def _standard(errors: Floats, independent_cases: float) -> Standard:
     present = np.sort(errors[~np.isnan(errors)])
     levels = np.concatenate([LEVELS, PATH_LEVELS])
     quantiles = np.interp(levels * (len(present) + 1) - 1, np.arange(len(present)), present)
-    # A few cases show neither a lasting bias nor the whole range, as Student's t allows for.
+    # A few cases show neither a lasting bias nor the whole range. Their errors, made while the members knew
+    # less, are already on the large side, so Student's t would widen too much.
     median = quantiles[len(LEVELS) // 2]
-    widening = stdtrit(max(independent_cases - 1, 1.5), 0.9) / ndtri(0.9) * np.sqrt(1 + 2 / independent_cases)
+    widening = np.sqrt(1 + 1 / independent_cases)
     trust = independent_cases / (independent_cases + 30)
     quantiles = trust * median + widening * (
         quantiles - median + (1 - trust) * np.abs(median) * (2 * levels - 1)

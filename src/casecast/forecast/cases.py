@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from casecast.arrays import Floats, Ints
+from casecast.arrays import Bools, Floats, Ints
 from casecast.forecast.features import Features
 from casecast.forecast.horizon import Horizon
 from casecast.forecast.on_timeline import NETWORKS, PRETRAINED, OnTimeline
@@ -17,7 +17,7 @@ from casecast.forecast.pretrained.forecasts import pretrained_forecasts
 from casecast.forecast.recipe import Recipe
 from casecast.forecast.routine import Routine, depth
 from casecast.forecast.task import Task
-from casecast.forecast.timeline import LEAD_IN
+from casecast.forecast.timeline import LEAD_IN, period_steps
 from casecast.forecast.window import Window
 from casecast.tables.readings import Track
 
@@ -36,6 +36,7 @@ class Cases:
     detail: Floats  # what the same weekday adds to the usual within blocks, which members cannot see
     naive: Floats
     last_cycle: Floats
+    like_last: Bools  # whether that was the same kind of day
     latest: Floats  # (case, 1)
     cycle_means: Floats  # of the last cycles, oldest first
     shrunk_by: Floats  # (case, 1): what the departure has been divided by
@@ -95,8 +96,8 @@ def build_cases(
 def _build(track: Track, recipe: Recipe, task: Task, origins: Ints, until: int, horizon: Horizon) -> Cases:
     has_networks = not set(task.members).isdisjoint(NETWORKS)
     start = int(origins[0]) - max((depth(horizon) + 3) * horizon.cycle, LEAD_IN * horizon.hour * has_networks)
-    # The pretrained network reads whole days of the calendar.
-    stop = int(origins[-1]) + horizon.reach + horizon.cycle * has_networks
+    # The pretrained network reads whole periods of the calendar.
+    stop = int(origins[-1]) + horizon.reach + period_steps(horizon) * has_networks
     window = Window(track, recipe, task, start, stop, until)
     routine = Routine(window, origins - start, horizon, recipe.is_weekly)
     placed, pretrained, band = None, None, None
@@ -115,6 +116,7 @@ def _build(track: Track, recipe: Recipe, task: Task, origins: Ints, until: int, 
         detail=features.seasonal - horizon.to_leads(horizon.to_blocks(features.seasonal)),
         naive=features.naive,
         last_cycle=features.last_cycle,
+        like_last=features.like_last,
         latest=routine.latest,
         cycle_means=routine.cycle_means(features.last_cycle_mean),
         shrunk_by=np.ones((len(origins), 1)),

@@ -15,7 +15,8 @@ _RECENT_HALF_LIFE = 3  # rows
 # The first leads favour other voters than the last, so each stage's weights are averaged with the whole's.
 # These are the stages' middles and borders, in shares of a row's points.
 _STAGES, _BORDERS, _FEWEST_POINTS = np.array([1 / 12, 1 / 3, 3 / 4]), (1 / 6, 1 / 2), 12
-_MOST_ROUNDS, _SETTLED = 10, 0.01
+_MOST_ROUNDS, _SETTLED = 10, 0.03
+_PULL = 3  # toward the favoured weights, in rows
 
 
 class Combiner:
@@ -23,6 +24,7 @@ class Combiner:
 
     The last `reserves` voters get weight only while they beat all the others. The fixed weights forget
     with a `half_life`, in rows that do not overlap.
+    Until rows show otherwise, they follow each voter's `favour`.
     """
 
     def __init__(
@@ -34,12 +36,14 @@ class Combiner:
         reserves: int = 0,
         overlap: int = 1,
         half_life: float = np.inf,
+        favour: Floats | None = None,
     ) -> None:
         self.window, self.preference, self.reserves, self.overlap = window, preference, reserves, overlap
-        self.half_life = half_life
+        self.half_life, self.favour = half_life, np.ones(voters) if favour is None else favour
         self.is_free, self.rule = rule is None, rule or FIXED
-        self.weights: Floats = (np.arange(voters) < voters - reserves) / (voters - reserves)
-        self.rank_weights: Floats = self.weights
+        is_member = np.arange(voters) < voters - reserves
+        self.weights: Floats = self.favour * is_member / self.favour[is_member].sum()
+        self.rank_weights: Floats = is_member / is_member.sum()
         self.by_stage: Floats = np.tile(self.weights, (len(_STAGES), 1))
         self.extent = 0.0, 0.0
         self.rows: list[Floats] = []
@@ -118,7 +122,9 @@ class Combiner:
 
         def fitted(part: Floats, start: Floats) -> Floats:
             weights, flat = np.zeros(voters), part[..., admitted].reshape(-1, admitted.sum())
-            weights[admitted] = least_error_weights(flat, independent, self.half_life, start[admitted])
+            weights[admitted] = least_error_weights(
+                flat, independent, self.half_life, start[admitted], self.favour[admitted]
+            )
             return weights
 
         self.weights = fitted(errors, self.weights)
@@ -142,11 +148,15 @@ def recent_accuracy(errors: Floats, known_at: Ints, origins: Ints) -> Floats:
 
 
 def least_error_weights(
-    errors: Floats, independent_rows: float, half_life: float = np.inf, start: Floats | None = None
+    errors: Floats,
+    independent_rows: float,
+    half_life: float = np.inf,
+    start: Floats | None = None,
+    favour: Floats | float = 1,
 ) -> Floats:
     """Non-negative weights that sum to 1 and minimise absolute error; `errors` is (row, voter).
 
-    They are pulled toward equal weights, the more so the fewer `independent_rows` there are.
+    The fewer `independent_rows` there are, the more they are pulled into proportion with `favour`.
     A `start` near the answer saves time.
     """
     complete = ~np.isnan(errors.sum(axis=1))
@@ -164,7 +174,7 @@ def least_error_weights(
         products = (errors * (fading / np.maximum(size, 0.3 * size.mean() + 1e-12))[:, None]).T @ errors
         products /= max(products.diagonal().min(), 1e-9 * products.trace())
         # Minimising w'Pw - 2 sum(w) over w >= 0 and rescaling gives the minimum on the simplex.
-        root = np.linalg.cholesky(products + 2 / independent_rows * np.eye(voters))
+        root = np.linalg.cholesky(products + _PULL / independent_rows * np.eye(voters) / favour)
         before, weights = weights, nnls(root.T, np.linalg.solve(root, np.ones(voters)))[0]
         weights /= weights.sum()
         if np.abs(weights - before).max() < _SETTLED:

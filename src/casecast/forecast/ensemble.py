@@ -23,9 +23,10 @@ from casecast.forecast.task import Task
 
 NAIVE, PERSISTENCE, ROUTINE = "seasonal naive", "persistence", "routine"
 _FIRST_CASES, _RANKING_CASES = 12, 30
-_LESSON_SHARE, _LONGEST_LESSON = 1 / 30, 45  # of the cases learned, and in cases
+_LESSON_SHARE, _LONGEST_LESSON = 1 / 16, 60  # of the cases learned, and in cases
 _TRIAL_CASES = 60
 _WEIGHING_CASES = 100  # a half-life: members that learn have outgrown their older errors
+_PRETRAINED_FAVOUR = 15.0  # the others have little to go on at first
 _ERRATIC_CASES, _ERRATIC_UPSET = 150, 0.55
 _DEAR = ("lssvr", "trees")
 # What a member must take off the error to stay at work. The others are cheap, or needed as a start, for
@@ -117,7 +118,7 @@ class Ensemble:
         accuracy = self._accuracy(cases.origins, _RANKING_CASES)
         departures = (votes - cases.usual[..., None]) / upheaval[..., None]
         combined = self.combiner.combine(departures[:, None], accuracy, places=horizon.places)
-        centre = cases.usual + upheaval * combined[:, 0]
+        centre: Floats = cases.usual + upheaval * combined[:, 0]
         if members and upheaval.max() > 1:
             centre = normaliser.steadied(cases, centre)
         signs = situation(cases, centre, list(members.values()), upheaval, horizon)
@@ -203,6 +204,7 @@ class Ensemble:
             reserves=reserves,
             overlap=self.horizon.overlap,
             half_life=_WEIGHING_CASES,
+            favour=np.array([_PRETRAINED_FAVOUR if name == PRETRAINED else 1.0 for name in voters]),
         )
         self.voters, self.unweighed = voters, len(self.ledger or ())
 

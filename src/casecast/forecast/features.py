@@ -97,10 +97,11 @@ class Features:
         recent, unusual, hour, cycle = self._recent, self._unusual, self._horizon.hour, self._horizon.cycle
         off, latest = self._window.off, recent[:, -1]
         self.off = off[self._places]
+        self.like_last = self.off == off[self._routine.places[:, self._same_time]]
         self.plain += [
             unusual[:, -1:] * self.off,
             unusual[:, self._same_time],
-            unusual[:, self._same_time] * (self.off == off[self._routine.places[:, self._same_time]]),
+            unusual[:, self._same_time] * self.like_last,
             self.last_cycle - self.usual,
             self.last_cycle_mean,
         ]

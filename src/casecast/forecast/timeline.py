@@ -1,4 +1,4 @@
-"""A stretch of one series as the networks read it: a row for each local hour, or day where steps are days."""
+"""A stretch of one series as the networks read it: a row for each local hour, or each longer step."""
 
 from dataclasses import dataclass, replace
 
@@ -6,19 +6,26 @@ import numpy as np
 
 from casecast.arrays import Floats, Ints, carried_on, ratio
 from casecast.forecast.horizon import Horizon
+from casecast.forecast.pretrained.network import PERIODS
 from casecast.forecast.recipe import Recipe
 from casecast.forecast.window import Window
-from casecast.tables.spans import DAY, HOUR
+from casecast.tables.spans import DAY, HOUR, MEAN_MONTH
 
 LEAD_IN = 44 * 24  # rows before an origin: the weeks that the networks read, and the weather before them
-MOST_DAYS_AHEAD = 15  # the pretrained network was trained no further
+MOST_PERIODS_AHEAD = 15  # the pretrained network was trained no further
 _YEAR = 8766 * HOUR
+_MIDWINTER = 22 * DAY  # or midsummer, in the south
 
 
-def suits(horizon: Horizon, or_days: bool = False) -> bool:
+def suits(horizon: Horizon) -> bool:
     step = horizon.step.mean_seconds
-    in_whole_hours = HOUR % step == 0 and horizon.reach % horizon.hour == 0
-    return (in_whole_hours or (or_days and step == DAY)) and horizon.overlap <= MOST_DAYS_AHEAD
+    in_whole_rows = DAY <= step <= MEAN_MONTH or (HOUR % step == 0 and horizon.reach % horizon.hour == 0)
+    return in_whole_rows and horizon.reach <= MOST_PERIODS_AHEAD * period_steps(horizon)
+
+
+def period_steps(horizon: Horizon) -> int:
+    """What the pretrained network forecasts at once: a day, or seven steps of a day or more."""
+    return horizon.cycle if horizon.cycle > 1 else PERIODS["daily"]
 
 
 @dataclass(frozen=True)
@@ -36,8 +43,10 @@ class Timeline:
     @classmethod
     def of(cls, window: Window, recipe: Recipe, horizon: Horizon, origin: int) -> tuple[Timeline, Ints]:
         """With the row of each of the window's places."""
-        wall, seconds = window.wall, max(horizon.step.seconds, HOUR)
+        wall, seconds = window.wall, max(horizon.step.mean_seconds, HOUR)
         rows = (wall - wall[origin] % seconds) // seconds
+        if horizon.step.months:  # which differ in length
+            rows = np.round(wall[0] / seconds).astype(int) + np.arange(len(wall))
         # When the clock goes back, the repeated hour could put a later reading before an origin.
         repeated = np.append(False, wall[1:] <= np.maximum.accumulate(wall)[:-1])
         target = np.where(repeated, np.nan, window.target)
@@ -60,6 +69,10 @@ class Timeline:
         return self.start + len(self.table)
 
     @property
+    def kind(self) -> str:
+        return "daily" if self.row_seconds >= DAY else "hourly"
+
+    @property
     def spans_a_year(self) -> bool:
         """Until it does, seasons learned from it would be extrapolated."""
         return len(self.table) * self.row_seconds > 0.95 * _YEAR
@@ -80,6 +93,13 @@ class Timeline:
     @property
     def past(self) -> Floats:
         return self.table[:, 4 + self.events + self.known_count :]
+
+    def main_weather(self) -> Floats:
+        """Where there is none, the time of year stands in, which only longer steps show enough of."""
+        if self.weather is not None:
+            return self.known[:, self.weather]
+        years = (np.arange(self.start, self.stop) * self.row_seconds - _MIDWINTER) / _YEAR
+        return np.asarray(np.cos(2 * np.pi * years) * (self.kind == "daily"))
 
     def times_of_day(self, rows: Ints, count: int) -> Floats:
         return _waves(rows * self.row_seconds % DAY / DAY, count)

@@ -28,14 +28,15 @@ class Normaliser:
     def steadied(self, cases: Cases, forecast: Floats) -> Floats:
         """In an upheaval, what was learned from the series is out of date.
 
-        The pretrained network has seen many. Without it, the last cycle serves as far as repeating one has
-        just done better than the routine.
+        The pretrained network has seen many. The last cycle serves too, for a day of its own kind, as far as
+        repeating one has just done better than the routine.
         """
         doubt = 1 - 1 / self.upheaval(cases)[:, None]
-        if cases.pretrained is not None:
-            return np.asarray(forecast + doubt * (cases.pretrained - forecast))
         lead = ratio(cases.upset, cases.upset + cases.change, otherwise=0)[:, None]
-        return np.asarray(forecast + doubt * np.clip(3 * lead - 1, 0, 1) * (cases.last_cycle - forecast))
+        trust = doubt * np.clip(3 * lead - 1, 0, 1) * cases.like_last
+        if cases.pretrained is not None:
+            forecast, trust = forecast + doubt * (cases.pretrained - forecast), trust / 2
+        return np.asarray(forecast + trust * (cases.last_cycle - forecast))
 
     def __call__(self, cases: Cases) -> Cases:
         shrink, farthest = self.upheaval(cases)[:, None], _FARTHEST * max(self.ordinary, 0.2)

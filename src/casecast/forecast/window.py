@@ -48,10 +48,11 @@ class Window:
         by_day = task.horizon.step.mean_seconds <= DAY
         self.weekday = weekdays(self.days) * by_day
         self.weekend = np.isin(np.arange(7), recipe.weekend)[self.weekday]
-        rest = task.calendar.rest(np.append(self.days, self.days[-1] + 1), recipe.rest)
-        self.occasion = ~np.isnan(rest[:-1]) & by_day
+        days = np.append(self.days, self.days[-1] + 1)
+        rest = task.calendar.rest(days, recipe.rest) if by_day else np.full(len(days), np.nan)
+        self.occasion = ~np.isnan(rest[:-1])
         self.rest = np.where(self.occasion, rest[:-1], 0).astype(np.float32)
-        self.holiday_eve = (rest[np.searchsorted(self.days, self.days + 1)] > 0.5) & by_day
+        self.holiday_eve = rest[np.searchsorted(self.days, self.days + 1)] > 0.5
         for name in recipe.days_off:
             self.rest[self.events[name] if name in self.events else track.window(name, start, stop) == 1] = 1
         self.holiday = self.rest > 0.5

@@ -18,7 +18,7 @@ from casecast.forecast.members.smoothing import SmoothingMember
 from casecast.forecast.members.trees import TreesMember
 from casecast.forecast.on_timeline import DYNAMICS, NETWORKS, PRETRAINED, RESPONSE
 from casecast.forecast.task import Task
-from casecast.forecast.timeline import MOST_DAYS_AHEAD, suits
+from casecast.forecast.timeline import MOST_PERIODS_AHEAD, suits
 
 
 class Member(Protocol):
@@ -53,11 +53,12 @@ def has_full_set(members: Iterable[str]) -> bool:
 def suited(members: list[str], horizon: Horizon, known: list[str]) -> list[str]:
     """The default leaves out those that cannot serve; naming one of them is an error."""
     lacks = {} if known else {RESPONSE: "a --known column"}
-    days = f"at most {MOST_DAYS_AHEAD} days of them"
+    hours = f"steps that make whole hours, and at most {MOST_PERIODS_AHEAD} days of them"
     if not suits(horizon):
-        lacks |= dict.fromkeys([PRETRAINED, RESPONSE], f"steps that make whole hours, and {days}")
-    if not suits(horizon, or_days=True):
-        lacks[DYNAMICS] = f"steps that are days or make whole hours, and {days}"
+        longer = f"at most {7 * MOST_PERIODS_AHEAD} steps of a day to a month"
+        lacks |= dict.fromkeys(NETWORKS, f"{hours}, or {longer}")
+    if not suits(horizon) or horizon.cycle == 1:
+        lacks[RESPONSE] = hours
     for name in members if not set(members) >= set(DEFAULT_MEMBERS) else []:
         if name in lacks:
             raise CasecastError(f"The member {name} needs {lacks[name]}; leave it out of --members.")

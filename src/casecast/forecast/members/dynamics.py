@@ -19,7 +19,7 @@ MEDIAN = len(LEVELS) // 2
 _OWN_HALF_LIVES, _PAST_HALF_LIVES = (1, 3, 8, 24, 150), (1.5, 4, 16, 150)  # in rows
 _PAST_LAGS = (2, 5, 11, 23)
 _NETWORKS, _WIDTHS, _BATCH = 2, (48,), 192
-_ROWS_A_STEP, _FEWEST_STEPS, _MOST_STEPS = 24, 400, 1000
+_ROWS_A_STEP, _FEWEST_STEPS, _MOST_STEPS = 36, 250, 700
 _RATE, _DECAY = 0.015, 0.3
 # Without noise on the inputs, the networks learn the few episodes by heart. More inputs a day need more.
 _NOISE, _LEAST_NOISE, _MOST_NOISE = 2.1, 0.4, 1.0
@@ -81,7 +81,7 @@ class DynamicsMember:
 
         random = np.random.default_rng(self.seed)
         steps = int(np.clip(len(x) // _ROWS_A_STEP, _FEWEST_STEPS, _MOST_STEPS))
-        days = len(x) * timeline.row_seconds / DAY
+        days = len(x) * min(timeline.row_seconds / DAY, 1)
         size = float(np.clip(_NOISE * np.sqrt(x.shape[1] / days), _LEAST_NOISE, _MOST_NOISE))
         noise = size * random.standard_normal((2000, x.shape[1]), np.float32)
         counts = random.multinomial(steps * _NETWORKS * _BATCH, _chances(timeline, origins, last_origin))

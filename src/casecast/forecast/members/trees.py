@@ -7,8 +7,8 @@ from casecast.arrays import Floats
 from casecast.forecast.cases import Cases
 from casecast.forecast.task import Task
 
-_ROUNDS = 40
-_LEADS_A_CASE = 12
+_ROUNDS = 25
+_LEADS_A_CASE = 8
 _MOST_ROWS = 12_000
 _SETTINGS = {
     "objective": "huber",

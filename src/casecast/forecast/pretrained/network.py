@@ -2,14 +2,16 @@
 
 A routine and the weather's effect are taken out of the past days first. One stage then decides which days to
 trust, and another blends what those days suggest for each hour.
+
+Steps of a day or more have weights of their own. For them, a "day" is seven steps and an "hour" is one.
 """
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 Array = Any
-DAYS, HOURS = 36, 24
-SLOW_HOURS = 12
+PERIODS = {"hourly": 24, "daily": 7}  # the rows forecast at once, by the name of the weights
+DEPTH = 36  # the periods read, with the one to forecast
 LEVELS = (0.1, 0.3, 0.5, 0.7, 0.9)
 HEADS, DAY_WIDTH, HOUR_WIDTH, DAY_BLOCKS, HOUR_BLOCKS = 8, 32, 32, 1, 2
 
@@ -22,7 +24,7 @@ class Weeks(NamedTuple):
     rest: Array  # how far it is a day off
     special: Array  # holidays and the like
     weather: Array  # one known column, or zeros
-    slow_weather: Array  # its mean over the hours before
+    slow_weather: Array  # its mean over the half day before
     clock: Array  # (case, 1, hour)
     newest: Array  # (case, 1, day): 1 for the last day before the origin
 
@@ -58,19 +60,19 @@ class Network:
         xp, routine = self.xp, self._routine(weeks)
         effect, explained = self._weather(weeks, routine)
         unusual, apart = routine.unusual - effect * weeks.seen, abs(weeks.rest - weeks.rest[:, :1])
-        soft = self._soft(unusual)
+        soft, clock = self._soft(unusual), weeks.clock / weeks.clock.shape[-1]
 
-        shape = [self._soft(routine.height), self._soft(routine.swing), weeks.clock[..., :1] / HOURS]
+        shape = [self._soft(routine.height), self._soft(routine.swing), clock[..., :1]]
         shape += [xp.log(routine.cover), explained]
         days = self._days(weeks, soft, apart, effect, xp.concatenate(shape, axis=-1))
         trust = xp.exp(self._linear("trust", days, HEADS).clip(-12, 12)).mT  # (case, head, day)
-        trust = trust / (DAYS * self._mean(trust))
+        trust = trust / (DEPTH * self._mean(trust))
         kin = weeks.seen * (1.02 - apart) ** 2
         total = trust @ kin + 1e-4
         means, scatter = trust @ (kin * unusual) / total, trust @ (kin * abs(soft)) / total
 
         options = xp.concatenate([means, *self._options(weeks, routine, unusual, effect, trust)], axis=1)
-        angle = weeks.clock * (2 * xp.pi / HOURS)
+        angle = 2 * xp.pi * clock
         facts = [self._soft(options), scatter, soft[:, 2:4], soft[:, 7:8], total[:, :2], weeks.seen[:, 1:2]]
         facts += [weeks.rest[:, :2], weeks.special[:, :2], xp.sin(angle), xp.cos(angle)]
         gist = xp.concatenate([days[:, :2], trust[:, -2:] @ days], axis=1).reshape(len(days), 1, -1)
@@ -84,14 +86,20 @@ class Network:
         xp, (values, seen, rest) = self.xp, weeks[:3]
         fading = 0.5 ** ((xp.ones_like(values[0, :, :1]).cumsum(0).mT - 1) / 10)
 
+        is_daily = values.shape[-1] == PERIODS["daily"]
+
         def mean(weights: Array, otherwise: Array) -> Array:
-            return (fading @ (values * weights) + 1e-3 * otherwise) / (fading @ weights + 1e-3)
+            sums = [fading @ (values * weights), fading @ weights]
+            if is_daily:  # weekdays are much alike, and weeks or months have no pattern of seven
+                sums = [self._mean(each) * xp.ones_like(each) for each in sums]
+            return (sums[0] + 1e-3 * otherwise) / (sums[1] + 1e-3)
 
         cover = self._mean(fading @ seen) + 1e-9
         level = self._mean(fading @ values) / cover
         any_day = mean(seen, level)
         working, resting = (mean(seen * share * share, any_day) for share in (1 - rest, rest))
-        swing, floor = working - resting, xp.amin(working, axis=-1, keepdims=True)
+        floor = xp.minimum(working, resting) if is_daily else xp.amin(working, axis=-1, keepdims=True)
+        swing = working - resting
         usual, height = working - rest * swing, working - floor
         unusual = (values - usual) * seen
         # A few days lie close to their own mean, which says little of the next one.
@@ -131,7 +139,7 @@ class Network:
             return signal - fading @ (signal * seen) / (fading @ seen + 1e-3)
 
         now = weeks.weather - self._mean(fading @ (weeks.weather * seen)) / routine.cover
-        size = self._mean(fading @ abs(now)) / fading.sum() + 0.05
+        size = self._mean(fading @ (abs(now) * seen)) / routine.cover + 0.05
         now, busy = now / size, height / (self._mean(fading @ abs(height)) / fading.sum() + 1) - 1
         plain, bent = centred(now), centred(xp.sqrt(now * now + 1))
         signals = [plain, centred(weeks.slow_weather) / size, bent, plain * busy, bent * busy, unusual]
@@ -167,14 +175,14 @@ class Network:
         facts += [seen, eve(seen), rest, eve(rest), self._mean(apart), self._mean(weeks.special)]
         facts += [weeks.rest[..., :1], weeks.rest[..., -1:], self._soft(self._mean(effect - effect[:, :1]))]
         days = self._linear("day", self.xp.concatenate(facts, axis=-1), DAY_WIDTH)
-        days = days + self.weight("age", DAYS, DAY_WIDTH) + self._linear("shape", shape, DAY_WIDTH)
+        days = days + self.weight("age", DEPTH, DAY_WIDTH) + self._linear("shape", shape, DAY_WIDTH)
         for block in range(DAY_BLOCKS):
             days = self._mixed(f"days{block}", days + self._linear(f"query{block}", days[:, :1], DAY_WIDTH))
         return self._normal(days)
 
     def _hours(self, facts: Array, gist: Array) -> Array:
         hours = self._linear("hour", facts, HOUR_WIDTH)
-        hours = hours + self.weight("lead", HOURS, HOUR_WIDTH) + self._linear("gist", gist, HOUR_WIDTH)
+        hours = hours + self.weight("lead", *hours.shape[1:]) + self._linear("gist", gist, HOUR_WIDTH)
         for block in range(HOUR_BLOCKS):
             hours = self._mixed(f"hours{block}", hours)
         return self._normal(hours)

@@ -1,0 +1,58 @@
+"""Days, weeks and months beside Chronos-2, with no future weather. It needs the chronos extra."""
+
+import numpy as np
+import pandas as pd
+from chronos import Chronos2Pipeline
+
+from benchmarks.common import arguments, run_steps, series
+from benchmarks.forecasting import ROWS, TASKS, mean_loss, walked
+from casecast import Forecaster
+from casecast.forecast.chronos import PUBLISHED
+from casecast.forecast.result import QUANTILE_COLUMNS
+
+# The task whose series are averaged, the step, the horizon, and the rows before each origin.
+CASES = {
+    "buildings, days, from 2 weeks": ("cambridge", "D", 7, range(14, 42, 3)),
+    "buildings, days": ("cambridge", "D", 7, range(365, 720, 15)),
+    "buildings, 60 days": ("cambridge", "D", 60, range(365, 670, 25)),
+    "buildings, weeks": ("cambridge", "7D", 4, range(12, 100, 5)),
+    "buildings, months": ("cambridge", "MS", 3, range(9, 22, 2)),
+    "New England, days": ("new_england", "D", 7, range(731, 1090, 10)),
+    "PM2.5, days": ("beijing_stations", "D", 3, range(1096, 1458, 9)),
+}
+
+
+def averaged(options, name, step):
+    file, settings, _ = TASKS[name]
+    table, target = series(options, file), settings["target"]
+    table = table.query(ROWS[name]) if name in ROWS else table.assign(series=name)
+    means = table.set_index("time").groupby("series")[target].resample(step).mean()
+    return means.reset_index(), target, settings["country"]
+
+
+def peer_rows(pipeline, table, target, steps, lengths):
+    for name, rows in table.groupby("series"):
+        values = np.array(rows[target])
+        quantiles, _ = pipeline.predict_quantiles([values[:each] for each in lengths], steps)
+        yield pd.DataFrame(np.vstack([each[0] for each in quantiles]), columns=QUANTILE_COLUMNS[1:-1]).assign(
+            series=name, target=target, actual=np.concatenate([values[each:][:steps] for each in lengths])
+        )
+
+
+def side_by_side(options):
+    """Quantile loss, and what the 80% bands held."""
+    pipeline = Chronos2Pipeline.from_pretrained(PUBLISHED)
+    for case, (name, step, steps, lengths) in CASES.items():
+        table, target, country = averaged(options, name, step)
+        model = Forecaster(target, steps, country=country)
+        ours, _ = walked(table, model, table["time"].unique()[list(lengths)])
+        theirs, figures = pd.concat(peer_rows(pipeline, table, target, steps, lengths)), {"case": case}
+        for contender, rows in ("casecast", ours), ("Chronos-2", theirs):
+            rows = rows.dropna(subset="actual")
+            figures[contender] = mean_loss(rows)
+            figures[f"{contender} held"] = rows["actual"].between(rows["q10"], rows["q90"]).mean()
+        yield figures
+
+
+if __name__ == "__main__":
+    run_steps([side_by_side], arguments(__doc__))
