@@ -10,8 +10,8 @@ import pytest
 from casecast.forecast import pretrained
 
 
-@pytest.mark.parametrize("kind", ["hourly", "daily"])
-def test_training_lowers_the_loss_and_gives_weights_like_those_shipped(kind, tmp_path):
+@pytest.mark.parametrize(("kind", "steps", "batch"), [("hourly", 100, 32), ("daily", 400, 64)])
+def test_training_lowers_the_loss_and_gives_weights_like_those_shipped(kind, steps, batch, tmp_path):
     pytest.importorskip("torch")
     command = [
         sys.executable,
@@ -20,8 +20,8 @@ def test_training_lowers_the_loss_and_gives_weights_like_those_shipped(kind, tmp
         kind,
         tmp_path / "new.npz",
         "--series=60",
-        "--steps=100",
-        "--batch=32",
+        f"--steps={steps}",
+        f"--batch={batch}",
     ]
     run = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True, check=True)
     losses = [float(line.split()[-1]) for line in run.stdout.splitlines()]

@@ -55,13 +55,8 @@ def situation(
     height = level - level.min(axis=1, keepdims=True)
     amounts = [cases.doubt, cases.unrest, cases.scatter, disagreement, height, np.abs(level - usual)]
     distances = [cases.latest - level, horizon.to_blocks(cases.last_cycle) - level]
-    plain = [
-        np.log(upheaval),
-        cases.special,
-        cases.off,
-        level / upheaval,
-        (level / upheaval).mean(axis=1)[:, None],
-    ]
+    familiar = level * (upheaval == 1)  # how errors follow the level is known only of those seen before
+    plain = [np.log(upheaval), cases.special, cases.off, familiar, familiar.mean(axis=1)[:, None]]
     for place, sign in enumerate([*amounts, *distances, *plain]):
         signs[..., place] = sign
     return signs

@@ -15,7 +15,7 @@ _RECENT_HALF_LIFE = 3  # rows
 # The first leads favour other voters than the last, so each stage's weights are averaged with the whole's.
 # These are the stages' middles and borders, in shares of a row's points.
 _STAGES, _BORDERS, _FEWEST_POINTS = np.array([1 / 12, 1 / 3, 3 / 4]), (1 / 6, 1 / 2), 12
-_MOST_ROUNDS, _SETTLED = 10, 0.03
+_MOST_ROUNDS, _SETTLED = 10, 0.01
 _PULL = 3  # toward the favoured weights, in rows
 
 
