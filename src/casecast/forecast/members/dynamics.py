@@ -17,12 +17,13 @@ from casecast.tables.spans import DAY
 LEVELS = np.array([0.1, 0.3, 0.5, 0.7, 0.9], np.float32)
 MEDIAN = len(LEVELS) // 2
 _OWN_HALF_LIVES, _PAST_HALF_LIVES = (1, 3, 8, 24, 150), (1.5, 4, 16, 150)  # in rows
-_PAST_LAGS = (2, 5, 11, 23)
+_PAST_LAG = 3
 _NETWORKS, _WIDTHS, _BATCH = 2, (48,), 192
 _ROWS_A_STEP, _FEWEST_STEPS, _MOST_STEPS = 36, 250, 700
 _RATE, _DECAY = 0.015, 0.3
 # Without noise on the inputs, the networks learn the few episodes by heart. More inputs a day need more.
 _NOISE, _LEAST_NOISE, _MOST_NOISE = 2.1, 0.4, 1.0
+_EXACT_INPUTS = 4  # the first ones, on the latest reading, which noise would make them distrust
 _FOCUS = 1.4  # how sharply rows near the forecasts' own time of day are preferred
 _MEMORY = 10_000  # a half-life, in rows
 _MARGIN = 0.5  # in standard units, beyond the readings learned
@@ -68,6 +69,8 @@ class DynamicsMember:
 
     def _train(self, timeline: Timeline, last_origin: int) -> None:
         origins = 1 + np.flatnonzero(~np.isnan(timeline.target[:-1]))
+        readings = timeline.target[origins - 1] - timeline.target[origins - 1].mean()
+        self.past_slopes = readings @ timeline.past[origins - 1] / (readings @ readings + 1e-9)
         x = self._inputs(timeline, origins)
         padded = np.pad(timeline.target, (0, self.knots[-1]), constant_values=np.nan)
         followed, latest = padded[origins[:, None] + self.knots], x[:, :1]
@@ -84,6 +87,7 @@ class DynamicsMember:
         days = len(x) * min(timeline.row_seconds / DAY, 1)
         size = float(np.clip(_NOISE * np.sqrt(x.shape[1] / days), _LEAST_NOISE, _MOST_NOISE))
         noise = size * random.standard_normal((2000, x.shape[1]), np.float32)
+        noise[:, :_EXACT_INPUTS] = 0
         counts = random.multinomial(steps * _NETWORKS * _BATCH, _chances(timeline, origins, last_origin))
         rows = random.permutation(np.repeat(np.arange(len(x)), counts)).reshape(steps, _NETWORKS, _BATCH)
         noises = random.integers(len(noise), size=rows.shape)
@@ -117,10 +121,11 @@ class DynamicsMember:
         parts += [*(latest - each for each in recent), faded(np.abs(changes), 4)[origins]]
         parts += [timeline.times_of_day(rows, 2), timeline.times_of_year(rows, 2) * self.knows_seasons]
         if timeline.past.size:
-            now = timeline.past[origins - 1]
-            moment, lately, day, week = (faded(timeline.past, each)[origins] for each in _PAST_HALF_LIVES)
-            parts += [now, now - moment, lately, lately - day, day, week]
-            parts += [timeline.past.take(origins - 1 - lag, axis=0, mode="clip") - now for lag in _PAST_LAGS]
+            # What a column says beyond the target itself would otherwise drown in the noise.
+            past = timeline.past - target * self.past_slopes
+            now, before = (past.take(origins - 1 - lag, axis=0, mode="clip") for lag in (0, _PAST_LAG))
+            moment, lately, day, week = (faded(past, each)[origins] for each in _PAST_HALF_LIVES)
+            parts += [now, now - moment, now - before, lately, lately - day, day, week]
         return np.hstack(parts, dtype=np.float32)
 
 
