@@ -38,31 +38,32 @@ def trailing_mean(values: Floats, length: int) -> Floats:
     return ratio(sums(np.where(present, values, 0)), sums(present))
 
 
-def faded(rows: Floats, half_life: float) -> Floats:
-    """Row i of the result is a fading mean of the first i rows, starting from zero. None may be NaN."""
-    kept, columns = 0.5 ** (1 / half_life), rows.reshape(len(rows), -1).T
-    means = _faded_sums(columns, kept) * (1 - kept)
-    return np.asarray(means.T.reshape(-1, *rows.shape[1:]))
+def faded(rows: Floats, *half_lives: float) -> Floats:
+    """For each half-life, row i is a fading mean of the first i rows, from zero. None may be NaN."""
+    kept, columns = tuple(0.5 ** (1 / each) for each in half_lives), rows.reshape(len(rows), -1).T
+    means = _faded_sums(columns, kept) * (1 - np.array(kept))[:, None, None]
+    return np.asarray(means.mT.reshape(len(kept), -1, *rows.shape[1:]))
 
 
-def _faded_sums(series: Floats, kept: float) -> Floats:
+def _faded_sums(series: Floats, kept: tuple[float, ...]) -> Floats:
     """Along each row, after one zero. By blocks, as SciPy's filters are slower, and slow to import."""
-    length = series.shape[1] + 1
-    padded = np.zeros((len(series), -(-length // _BLOCK) * _BLOCK))
-    padded[:, 1:length] = series
-    blocks, fading = padded.reshape(-1, _BLOCK), _fading(kept)
+    length = series.shape[-1] + 1
+    padded = np.zeros((len(kept), series.shape[-2], -(-length // _BLOCK) * _BLOCK))
+    padded[..., 1:length] = series
+    blocks, fading = padded.reshape(len(kept), -1, _BLOCK), _fading(kept)
     if length > _BLOCK:
-        ends = (blocks @ fading[:, -1]).reshape(len(series), -1)
-        blocks[:, 0] += kept * _faded_sums(ends[:, :-1], kept**_BLOCK).ravel()
-    return np.asarray((blocks @ fading).reshape(padded.shape)[:, :length])
+        ends = (blocks @ fading[..., -1:]).reshape(*padded.shape[:2], -1)
+        carried = _faded_sums(ends[..., :-1], tuple(each**_BLOCK for each in kept))
+        blocks[..., 0] += fading[:, :1, 1] * carried.reshape(len(kept), -1)
+    return np.asarray((blocks @ fading).reshape(padded.shape)[..., :length])
 
 
 @lru_cache(256)
-def _fading(kept: float) -> Floats:
+def _fading(kept: tuple[float, ...]) -> Floats:
     """What is left of each place in a block at each later place. Tiny numbers would be slow to multiply."""
     places = np.arange(_BLOCK)
     with np.errstate(under="ignore"):
-        left = np.triu(kept ** np.abs(places - places[:, None]))
+        left = np.triu(np.array(kept)[:, None, None] ** np.abs(places - places[:, None]))
     return np.where(left > 1e-30, left, 0)
 
 

@@ -77,20 +77,20 @@ def test_origins_without_a_whole_horizon_are_refused(table):
 
 def test_weights_follow_the_inverse_variance_of_independent_errors():
     errors = np.random.default_rng(0).normal(0, [1, 2, 50], (20_000, 3))
-    np.testing.assert_allclose(least_error_weights(errors, 20_000), [0.8, 0.2, 0], atol=0.02)
+    np.testing.assert_allclose(least_error_weights(errors.T, 20_000), [0.8, 0.2, 0], atol=0.02)
 
 
 def test_weights_that_forget_follow_the_voter_that_is_better_now():
     errors = np.random.default_rng(0).normal(0, [2, 1], (20_000, 2))
     errors[10_000:] = errors[10_000:, ::-1]
-    np.testing.assert_allclose(least_error_weights(errors, 20_000), [0.5, 0.5], atol=0.02)
-    np.testing.assert_allclose(least_error_weights(errors, 20_000, half_life=1500), [0.8, 0.2], atol=0.03)
+    np.testing.assert_allclose(least_error_weights(errors.T, 20_000), [0.5, 0.5], atol=0.02)
+    np.testing.assert_allclose(least_error_weights(errors.T, 20_000, half_life=1500), [0.8, 0.2], atol=0.03)
 
 
 def test_a_favoured_voter_leads_until_many_rows_show_otherwise():
     errors, favour = np.random.default_rng(0).normal(0, [1, 2], (20_000, 2)), np.array([1, 9])
-    np.testing.assert_allclose(least_error_weights(errors, 0.001, favour=favour), [0.1, 0.9], atol=0.02)
-    np.testing.assert_allclose(least_error_weights(errors, 20_000, favour=favour), [0.8, 0.2], atol=0.02)
+    np.testing.assert_allclose(least_error_weights(errors.T, 0.001, favour=favour), [0.1, 0.9], atol=0.02)
+    np.testing.assert_allclose(least_error_weights(errors.T, 20_000, favour=favour), [0.8, 0.2], atol=0.02)
 
 
 def test_each_part_of_the_horizon_leans_to_the_voter_that_is_better_there():

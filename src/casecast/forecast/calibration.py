@@ -126,7 +126,7 @@ def _recent_sizes(relative: Floats, known: Ints) -> Floats:
     """Fading means of the errors of the first `known` cases: of whole cases, and of nearby leads."""
     excess = np.where(np.isnan(relative), 0, np.minimum(relative, 8) - 1)
     sharing, whole = neighbour_weights(excess.shape[1], 0.04), excess.mean(axis=1, keepdims=True)
-    means = [faded(whole, 1.5), faded(whole, 12), faded(excess @ sharing / sharing.sum(axis=0), 15)]
+    means = [*faded(whole, 1.5, 12), *faded(excess @ sharing / sharing.sum(axis=0), 15)]
     fast, slow, nearby = (np.log(1.1 + each[known]) for each in means)
     return np.stack(np.broadcast_arrays(fast, slow, nearby, fast * np.linspace(-1, 1, len(sharing))), axis=-1)
 

@@ -116,22 +116,24 @@ class Combiner:
 
     def _fit_fixed(self, errors: Floats) -> None:
         rows, _, points, voters = errors.shape
-        sizes, members = present_mean(np.abs(errors), axis=(0, 1, 2)), voters - self.reserves
+        errors = np.ascontiguousarray(np.moveaxis(errors, -1, 0))  # NumPy is slow along a short last axis
+        sizes, members = present_mean(np.abs(errors), axis=(1, 2, 3)), voters - self.reserves
         independent = rows / self.overlap
         admitted = (np.arange(voters) < members) | (sizes < 0.97 * sizes[:members].min())
+        errors, favour = errors[admitted], self.favour[admitted]
 
-        def fitted(part: Floats, start: Floats) -> Floats:
-            weights, flat = np.zeros(voters), part[..., admitted].reshape(-1, admitted.sum())
+        def fitted(part: Floats) -> Floats:
+            weights, flat = np.zeros(voters), part.reshape(len(part), -1)
             weights[admitted] = least_error_weights(
-                flat, independent, self.half_life, start[admitted], self.favour[admitted]
+                flat, independent, self.half_life, self.weights[admitted], favour
             )
             return weights
 
-        self.weights = fitted(errors, self.weights)
+        self.weights = fitted(errors)
         self.by_stage = np.tile(self.weights, (len(_STAGES), 1))
         if points >= _FEWEST_POINTS:
-            parts = np.split(errors, [round(points * border) for border in _BORDERS], axis=2)
-            self.by_stage = (self.by_stage + [fitted(part, self.weights) for part in parts]) / 2
+            parts = np.split(errors, [round(points * border) for border in _BORDERS], axis=-1)
+            self.by_stage = (self.by_stage + [fitted(part) for part in parts]) / 2
 
     def _fit_ranks(self, forecasts: Floats, actual: Floats, accuracy: Floats) -> None:
         forecasts, actual = present_mean(forecasts, axis=2), present_mean(actual, axis=2)
@@ -143,7 +145,7 @@ class Combiner:
 
 def recent_accuracy(errors: Floats, known_at: Ints, origins: Ints) -> Floats:
     """For each origin, minus a fading mean of the errors (row, end, point, voter) known by then."""
-    means = faded(np.nan_to_num(present_mean(np.abs(errors), axis=2)), _RECENT_HALF_LIFE)
+    (means,) = faded(np.nan_to_num(present_mean(np.abs(errors), axis=2)), _RECENT_HALF_LIFE)
     return np.asarray(-means[np.searchsorted(known_at, origins, side="right")])
 
 
@@ -154,27 +156,28 @@ def least_error_weights(
     start: Floats | None = None,
     favour: Floats | float = 1,
 ) -> Floats:
-    """Non-negative weights that sum to 1 and minimise absolute error; `errors` is (row, voter).
+    """Non-negative weights that sum to 1 and minimise absolute error; `errors` is (voter, row).
 
     The fewer `independent_rows` there are, the more they are pulled into proportion with `favour`.
     A `start` near the answer saves time.
     """
-    complete = ~np.isnan(errors.sum(axis=1))
-    fading = 0.5 ** np.linspace(independent_rows / half_life, 0, len(errors))[complete]
-    errors = errors[complete]
-    voters = errors.shape[1]
+    voters, rows = errors.shape
+    complete = ~np.isnan(errors.sum(axis=0))
+    fading = np.exp2(np.linspace(-independent_rows / half_life, 0, rows))[complete]
+    errors = errors.compress(complete, axis=1)
     weights: Floats = np.full(voters, 1 / voters)
     if start is not None and start.any():
         weights = start / start.sum()
-    if not errors.any():
+    if not (largest := np.abs(errors).max(initial=0)):
         return weights
-    errors = errors / np.abs(errors).max()
+    errors /= largest
+    pull = _PULL / independent_rows * np.eye(voters) / favour
     for _ in range(_MOST_ROUNDS):  # least squares, reweighted toward least absolute error
-        size = np.abs(errors @ weights)
-        products = (errors * (fading / np.maximum(size, 0.3 * size.mean() + 1e-12))[:, None]).T @ errors
+        size = np.abs(weights @ errors)
+        products = errors * (fading / np.maximum(size, 0.3 * size.mean() + 1e-12)) @ errors.T
         products /= max(products.diagonal().min(), 1e-9 * products.trace())
         # Minimising w'Pw - 2 sum(w) over w >= 0 and rescaling gives the minimum on the simplex.
-        root = np.linalg.cholesky(products + _PULL / independent_rows * np.eye(voters) / favour)
+        root = np.linalg.cholesky(products + pull)
         before, weights = weights, nnls(root.T, np.linalg.solve(root, np.ones(voters)))[0]
         weights /= weights.sum()
         if np.abs(weights - before).max() < _SETTLED:

@@ -7,7 +7,6 @@ from casecast.errors import CasecastError, check_at_least
 from casecast.forecast.features import KIND_OF_DAY, RECENT_LEVEL, SEASON, USUAL_LEVEL
 from casecast.models.cable.ahp import ahp_weights
 from casecast.output import PathLike
-from casecast.tables.comparisons import read_comparisons
 from casecast.tables.table import find_name
 
 
@@ -17,6 +16,8 @@ def expert_weights(source: PathLike | Mapping[str, float] | None) -> dict[str, f
         return {}
     if not isinstance(source, Mapping | str | os.PathLike):
         raise CasecastError("weights must be a file of comparisons, or a mapping from names to weights.")
+    from casecast.tables.comparisons import read_comparisons  # slow to import
+
     weights = source if isinstance(source, Mapping) else ahp_weights(read_comparisons(source)).weights
     check_at_least(1e-9, **weights)
     return {name: float(weight) for name, weight in weights.items()}

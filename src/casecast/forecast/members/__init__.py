@@ -17,6 +17,7 @@ from casecast.forecast.members.ridge import RidgeMember
 from casecast.forecast.members.smoothing import SmoothingMember
 from casecast.forecast.members.trees import TreesMember
 from casecast.forecast.on_timeline import DYNAMICS, NETWORKS, PRETRAINED, RESPONSE
+from casecast.forecast.pretrained.network import PERIODS
 from casecast.forecast.task import Task
 from casecast.forecast.timeline import MOST_PERIODS_AHEAD, suits
 
@@ -55,7 +56,7 @@ def suited(members: list[str], horizon: Horizon, known: list[str]) -> list[str]:
     lacks = {} if known else {RESPONSE: "a --known column"}
     hours = f"steps that make whole hours, and at most {MOST_PERIODS_AHEAD} days of them"
     if not suits(horizon):
-        longer = f"at most {7 * MOST_PERIODS_AHEAD} steps of a day to a month"
+        longer = f"at most {PERIODS['daily'] * MOST_PERIODS_AHEAD} steps of a day to a month"
         lacks |= dict.fromkeys(NETWORKS, f"{hours}, or {longer}")
     if not suits(horizon) or horizon.cycle == 1:
         lacks[RESPONSE] = hours

@@ -116,15 +116,15 @@ class DynamicsMember:
         """For origins that are rows of the timeline. The first input is the latest reading."""
         target, rows = carried_on(timeline.target[None]).T, timeline.start + origins
         latest, changes = target[origins - 1], np.diff(target, axis=0, prepend=0)
-        *recent, day, week = (faded(target, half_life)[origins] for half_life in _OWN_HALF_LIVES)
+        *recent, day, week = faded(target, *_OWN_HALF_LIVES)[:, origins]
         parts = [latest, latest.clip(min=0.5), latest.clip(max=-0.8), changes[origins - 1], day, week]
-        parts += [*(latest - each for each in recent), faded(np.abs(changes), 4)[origins]]
+        parts += [*(latest - each for each in recent), faded(np.abs(changes), 4)[0, origins]]
         parts += [timeline.times_of_day(rows, 2), timeline.times_of_year(rows, 2) * self.knows_seasons]
         if timeline.past.size:
             # What a column says beyond the target itself would otherwise drown in the noise.
             past = timeline.past - target * self.past_slopes
             now, before = (past.take(origins - 1 - lag, axis=0, mode="clip") for lag in (0, _PAST_LAG))
-            moment, lately, day, week = (faded(past, each)[origins] for each in _PAST_HALF_LIVES)
+            moment, lately, day, week = faded(past, *_PAST_HALF_LIVES)[:, origins]
             parts += [now, now - moment, now - before, lately, lately - day, day, week]
         return np.hstack(parts, dtype=np.float32)
 

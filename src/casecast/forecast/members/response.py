@@ -113,8 +113,8 @@ class ResponseMember:
 
 def _weather(known: Floats) -> Floats:
     """Each column, its mean of the last hours, and how far it lies above several such means."""
-    means = [known[0] + faded(known - known[0], half_life)[1:] for half_life in _HALF_LIVES]
-    return np.hstack([known, means[2], *(known - each for each in means)], dtype=np.float32)
+    means = known[0] + faded(known - known[0], *_HALF_LIVES)[:, 1:]
+    return np.hstack([known, means[2], *known - means], dtype=np.float32)
 
 
 def _groups(rows: Ints, steps: int, networks: int, random: np.random.Generator) -> Ints:

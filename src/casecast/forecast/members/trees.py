@@ -1,11 +1,15 @@
 """Boosted trees, pooled over leads. They correct ridge's forecast, which can extrapolate."""
 
-import lightgbm
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from casecast.arrays import Floats
 from casecast.forecast.cases import Cases
 from casecast.forecast.task import Task
+
+if TYPE_CHECKING:  # slow to import, and in most saved models the trees rest
+    import lightgbm
 
 _ROUNDS = 25
 _LEADS_A_CASE = 8
@@ -53,11 +57,15 @@ class TreesMember:
         if self.trees is None:
             return start
         if self._booster is None:
+            import lightgbm
+
             self._booster = lightgbm.Booster(model_str=self.trees)
         corrections = self._booster.predict(_inputs(cases, start).reshape(start.size, -1), num_threads=1)
         return np.asarray(start + self.typical * np.asarray(corrections).reshape(start.shape))
 
     def _train(self) -> None:
+        import lightgbm
+
         self.rows = [rows := np.concatenate(self.rows)[-_MOST_ROWS:]]
         self.cases_trained, self.cases_waiting = self.cases_trained + self.cases_waiting, 0
         if len(rows) >= 100:

@@ -197,7 +197,8 @@ class Network:
 
     def _linear(self, name: str, inputs: Array, width: int) -> Array:
         matrix = self.weight(name, inputs.shape[-1] + 1, width)
-        outputs = inputs.reshape(-1, inputs.shape[-1]) @ matrix[1:] + matrix[0]
+        outputs = inputs.reshape(-1, inputs.shape[-1]) @ matrix[1:]
+        outputs += matrix[0]
         return outputs.reshape(*inputs.shape[:-1], width)
 
     def _mean(self, values: Array) -> Array:

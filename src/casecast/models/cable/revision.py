@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.model_selection import KFold, cross_val_predict
 
 from casecast.arrays import Bools, Floats, Ints, ratio
 from casecast.errors import CasecastError
@@ -35,6 +34,8 @@ class Revision:
             if isinstance(system := getattr(self.svr, "system_", None), ExactSystem):
                 errors = system.held_out_errors()
             else:
+                from sklearn.model_selection import KFold, cross_val_predict  # slow to import
+
                 errors = (
                     y - cross_val_predict(self.svr, x, y, cv=KFold(5, shuffle=True, random_state=0))
                 ).reshape(len(y), -1)
