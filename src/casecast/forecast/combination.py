@@ -5,6 +5,7 @@ ends and anything else one; a row's points are the leads of one forecast.
 """
 
 import numpy as np
+from scipy.linalg import lapack
 from scipy.optimize import nnls
 
 from casecast.arrays import Floats, Ints, faded, knot_shares, present_mean
@@ -177,8 +178,8 @@ def least_error_weights(
         products = errors * (fading / np.maximum(size, 0.3 * size.mean() + 1e-12)) @ errors.T
         products /= max(products.diagonal().min(), 1e-9 * products.trace())
         # Minimising w'Pw - 2 sum(w) over w >= 0 and rescaling gives the minimum on the simplex.
-        root = np.linalg.cholesky(products + pull)
-        before, weights = weights, nnls(root.T, np.linalg.solve(root, np.ones(voters)))[0]
+        root = lapack.dpotrf(products + pull)[0]
+        before, weights = weights, nnls(root, lapack.dtrtrs(root, np.ones(voters), trans=1)[0])[0]
         weights /= weights.sum()
         if np.abs(weights - before).max() < _SETTLED:
             break

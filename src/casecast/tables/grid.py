@@ -58,8 +58,8 @@ class Grid:
 
     def label(self, position: int | np.integer) -> str:
         """A position as people read it."""
-        shape = "%Y-%m-%d" if self.step.follows_calendar else "%Y-%m-%d %H:%M"
-        return str(self.time(int(position)).strftime(shape))
+        wall = self.wall(np.array([position])).astype("datetime64[s]")[0]
+        return str(np.datetime_as_string(wall, "D" if self.step.follows_calendar else "m")).replace("T", " ")
 
     def _starts(self, positions: Ints) -> Ints:
         if self.step.months:

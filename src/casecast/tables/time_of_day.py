@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from casecast.arrays import Floats
+from casecast.arrays import Floats, last_present
 from casecast.tables.spans import DAY, HOUR
 from casecast.tables.stamps import Stamps, apply_zones, clock_seconds, each_distinct, marks_end
 from casecast.tables.table import as_text, mostly, sample_of, words
@@ -94,9 +94,9 @@ def carry_past_midnight(stamps: Stamps) -> None:
     wraps = (steps < -0.9 * DAY) & ~new_day
     if 2 * wraps.sum() < new_day.sum() or 2 * (steps > 0).sum() < len(steps):
         return
-    rows = pd.DataFrame({"run": np.cumsum(new_day), "wall": stamps.wall, "wrap": wraps})
-    carried = rows.groupby("run")["wrap"].cummax().to_numpy()
-    if rows[~carried].merge(rows[carried], on=["run", "wall"]).empty:  # else another series began
+    carried = last_present(wraps) > last_present(new_day)
+    keys = stamps.wall + (np.cumsum(new_day) - days) * DAY  # each run of one date counts apart
+    if not np.isin(keys[carried], keys[~carried]).any():  # else another series began
         carried = stamps.wall % DAY <= (stamps.wall[carried] % DAY).max()  # also on a day that starts late
         stamps.wall = stamps.wall + DAY * carried
         if not (stamps.wall[carried] % DAY).any():

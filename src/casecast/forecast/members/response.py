@@ -32,7 +32,7 @@ class _Effort(NamedTuple):
     patience: float  # new cases wait until they are this share of those learned
 
 
-_FULL, _LIGHT = _Effort(3, 1000, 0.07), _Effort(1, 300, 0.3)
+_FULL, _LIGHT = _Effort(3, 1000, 0.07), _Effort(1, 300, 0.5)
 
 
 class ResponseMember:
