@@ -13,7 +13,7 @@ from casecast.arrays import Bools, Floats
 from casecast.errors import CasecastError, check_choice
 from casecast.notes import Note, counted, quoted
 from casecast.tables.missing import MISSING_WORDS, missing_codes
-from casecast.tables.table import Table, as_text, matches
+from casecast.tables.table import Table, as_text, matches, parsed
 
 _GROUPED = r"^[-+]?(\d*|[1-9]\d{{0,2}}({group}\d{{2,3}})*{group}\d{{3}})({mark}\d*)?([eE][-+]?\d+)?$"
 _WITH_POINT = _GROUPED.format(group=",", mark=r"\.")
@@ -109,11 +109,9 @@ class NumberReader:
 
     def _read_cells(self, name: str, required: bool, exact: bool) -> Floats | None:
         typed, cells = _split_typed(self.table.cells[name])
-        if self.decimal == "." or (self.decimal is None and _is_plainly_pointed(cells)):
-            try:
-                return np.where(np.isnan(typed), np.asarray(cells.cast(pa.float64())), typed)
-            except pa.ArrowInvalid:
-                pass
+        is_pointed = self.decimal == "." or (self.decimal is None and _is_plainly_pointed(cells))
+        if is_pointed and (plain := parsed(cells, pa.float64())) is not None:
+            return np.where(np.isnan(typed), np.asarray(plain), typed)
         encoded = cells.dictionary_encode()
         texts, places = encoded.dictionary, encoded.indices.fill_null(len(encoded.dictionary)).to_numpy()
         counts = np.bincount(places, minlength=len(texts) + 1)[:-1]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ import pyarrow.compute as pc
 from casecast.arrays import Floats
 from casecast.tables.dates import read_dates
 from casecast.tables.spans import DAY, HOUR
-from casecast.tables.table import as_text, matches
+from casecast.tables.table import as_text, matches, parsed
 from casecast.tables.zones import offset_of, zone_name
 
 _HALF_DAY = r"\s*[ap]\.?\s?m\.?"
@@ -22,6 +23,7 @@ _STAMP = (
     rf"^(?P<date>.*?\d[.日]?)(?:T|[\s,_@-]+(?:at\s+)?)(?P<clock>(?i:{_CLOCK}))"
     rf"\s*\(?(?P<zone>{_ZONE})?\)?(?:(?P<year>\s+\d{{4}})|[^\d.].*)?$"
 )
+_PLAIN_DATE = r"^\d+([-/](\d+|[A-Za-z]{3})[-/]|\.\d+\.)\d+$"
 _RESPELLINGS = [
     (r"[\x{a0}\x{202f}]", " "),
     (r"^'", ""),
@@ -46,6 +48,12 @@ class Stamps:
     since_midnight: Floats | None = None  # where rows are numbered through days of 23 or 25 hours
 
 
+class _Parts(NamedTuple):
+    date: pa.Array
+    clock: pa.Array
+    zone: pa.Array
+
+
 def read_stamps(column: pd.Series, order: str | None, clock_apart: bool = False) -> Stamps:
     """`clock_apart` says that another column has the time of day."""
     if isinstance(column.dtype, pd.PeriodDtype):
@@ -55,10 +63,8 @@ def read_stamps(column: pd.Series, order: str | None, clock_apart: bool = False)
     cells = as_text(column)
     if cells.null_count == len(cells):
         return Stamps(np.full(len(cells), np.nan))
-    try:
-        return _from_iso(cells)
-    except pa.ArrowInvalid:
-        pass
+    if (stamps := _from_iso(cells)) is not None:
+        return stamps
     numeric = matches(cells, r"^\d+([.,]\d+)?(e\+?\d+)?$")
     if 2 * numeric.sum() > len(cells) - cells.null_count:
         numbers = pc.if_else(numeric, pc.replace_substring(cells, ",", "."), None).cast(pa.float64())
@@ -122,12 +128,12 @@ def _seconds(times: np.ndarray) -> Floats:
     return np.asarray(np.rint(seconds, out=seconds))
 
 
-def _from_iso(cells: pa.Array) -> Stamps:
+def _from_iso(cells: pa.Array) -> Stamps | None:
     """The common case, several times faster than the general one."""
-    if cells.drop_null()[0].as_py().endswith("Z"):
-        wall = _seconds(np.asarray(cells.cast(pa.timestamp("us", "UTC"))))
-        return Stamps(wall, np.zeros(len(wall)))
-    return Stamps(_seconds(np.asarray(cells.cast(pa.timestamp("us")))))
+    is_utc = cells.drop_null()[0].as_py().endswith("Z")
+    if (times := parsed(cells, pa.timestamp("us", "UTC" if is_utc else None))) is None:
+        return None
+    return Stamps(_seconds(np.asarray(times)), np.zeros(len(times)) if is_utc else None)
 
 
 def _from_numbers(numbers: Floats) -> Stamps | None:
@@ -151,9 +157,7 @@ def _from_text(cells: pa.Array, order: str | None, clock_apart: bool) -> Stamps:
     for pattern, replacement in _RESPELLINGS:
         if not (changed := pc.replace_substring_regex(sample, pattern, replacement)).equals(sample):
             sample, cells = changed, pc.replace_substring_regex(cells, pattern, replacement)
-    parts = pc.extract_regex(cells, _STAMP)
-    date, clock, zone, year = (pc.struct_field(parts, name) for name in ("date", "clock", "zone", "year"))
-    date = pc.binary_join_element_wise(date, year, pa.scalar("", cells.type))
+    date, clock, zone = _parts_after_plain_dates(cells) or _parts(cells)
     # Spreadsheets drop the time of day at midnight, and a range of dates counts by its start.
     timeless = pc.replace_substring_regex(pc.if_else(date.is_null(), cells, None), r"\s+([-–]|to)\s+\d.*", "")
     seconds = each_distinct(clock.fill_null("0:00"), lambda texts: [clock_seconds(text) for text in texts])
@@ -168,3 +172,25 @@ def _from_text(cells: pa.Array, order: str | None, clock_apart: bool) -> Stamps:
     if matches(sample, rf"(?i){_CLOCK}\)?\s+([-–]|to)\s+\d").any():
         stamps.marks_end = False
     return stamps
+
+
+def _parts(cells: pa.Array) -> _Parts:
+    """Null where a cell has no time of day. The pattern is slow, so it reads each distinct text once."""
+    encoded = cells.dictionary_encode()
+    parts = pc.extract_regex(encoded.dictionary, _STAMP)
+    date, clock, zone, year = (pc.struct_field(parts, name) for name in ("date", "clock", "zone", "year"))
+    date = pc.binary_join_element_wise(date, year, pa.scalar("", cells.type))
+    return _Parts(*(each.take(encoded.indices) for each in (date, clock, zone)))
+
+
+def _parts_after_plain_dates(cells: pa.Array) -> _Parts | None:
+    """Where every cell begins with one, the same stand-in for them all leaves few distinct texts."""
+    mark = "T" if matches(cells[:1], r"^[\d-]+T").any() else " "
+    halves = pc.split_pattern(cells, mark, max_splits=1)
+    if pc.min(pc.list_value_length(halves)).as_py() != 2:
+        return None
+    dates, times = pc.list_element(halves, 0), pc.list_element(halves, 1)
+    if not matches(pc.unique(dates).drop_null(), _PLAIN_DATE).all():
+        return None
+    parts = _parts(pc.utf8_replace_slice(times, 0, 0, f"1{mark}"))
+    return parts._replace(date=dates) if parts.date.equals(pc.if_else(dates.is_null(), dates, "1")) else None

@@ -118,6 +118,15 @@ def blank_to_null(cells: pa.Array) -> pa.Array:
     return pc.if_else(blank, None, cells) if pc.any(blank).as_py() else cells
 
 
+def parsed(cells: pa.Array, kind: pa.DataType) -> pa.Array | None:
+    """None if a cell is not of that kind. A few go first, as Arrow words an error for each one that fails."""
+    try:
+        cells[:: len(cells) // 100 + 1].cast(kind)
+        return cells.cast(kind)
+    except pa.ArrowInvalid:
+        return None
+
+
 def matches(cells: pa.Array, pattern: str) -> Any:
     return pc.match_substring_regex(cells, pattern).fill_null(False).to_numpy(zero_copy_only=False)
 
