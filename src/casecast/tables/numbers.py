@@ -194,7 +194,7 @@ def _split_typed(column: pd.Series) -> tuple[Floats, pa.Array]:
     """A workbook's column can mix true numbers with text: the numbers, and the text of the rest."""
     typed = np.full(len(column), np.nan)
     if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
-        is_number = np.array([isinstance(cell, int | float | np.number) for cell in column], bool)
+        is_number = np.array([isinstance(cell, (int, float, np.number)) for cell in column.tolist()], bool)
         typed[is_number] = column[is_number].to_numpy(float)
         column = column.mask(is_number)
     return typed, as_text(column)
