@@ -95,7 +95,8 @@ def build_cases(
 
 def _build(track: Track, recipe: Recipe, task: Task, origins: Ints, until: int, horizon: Horizon) -> Cases:
     has_networks = not set(task.members).isdisjoint(NETWORKS)
-    start = int(origins[0]) - max((depth(horizon) + 3) * horizon.cycle, LEAD_IN * horizon.hour * has_networks)
+    lead_in = LEAD_IN * horizon.hour // horizon.hours_a_step
+    start = int(origins[0]) - max((depth(horizon) + 3) * horizon.cycle, lead_in * has_networks)
     # The pretrained network reads whole periods of the calendar.
     stop = int(origins[-1]) + horizon.reach + period_steps(horizon) * has_networks
     window = Window(track, recipe, task, start, stop, until)

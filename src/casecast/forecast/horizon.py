@@ -64,6 +64,11 @@ class Horizon:
         return max(self.cycle // 24, 1)
 
     @property
+    def hours_a_step(self) -> int:
+        """For steps between an hour and a day; otherwise 1."""
+        return max(24 // self.cycle, 1) if self.cycle > 1 else 1
+
+    @property
     def season(self) -> int:
         """The cycles after which the pattern repeats: a week, or a year for weekly and longer steps."""
         seconds = self.step.mean_seconds

@@ -22,8 +22,8 @@ _KEPT_ROWS = 44_000  # five years of hours
 class OnTimeline:
     timeline: Timeline
     origins: Ints
-    rows: Ints  # (case, lead), like the next
-    within: Floats  # how far each lead usually lies above the mean of its hour
+    rows: Ints  # (case, lead, hour of a step)
+    within: Floats  # (case, lead): how far each lead usually lies above the mean of its hour
 
     @classmethod
     def of(cls, window: Window, routine: Routine, recipe: Recipe, horizon: Horizon) -> OnTimeline:
@@ -31,9 +31,9 @@ class OnTimeline:
         timeline, rows = Timeline.of(window, recipe, horizon, origins[0])
         within: Floats = np.zeros((len(origins), 1), np.float32)
         if horizon.hour > 1:
-            within = np.nan_to_num(window.target - timeline.target[rows - timeline.start])
+            within = np.nan_to_num(window.target - timeline.target[rows[:, 0] - timeline.start])
             within = routine.as_usual(within[:, None])[:, horizon.cycle :, 0]
-        return cls(timeline, rows[origins], rows[places], within)
+        return cls(timeline, rows[origins, 0], rows[places], within)
 
     def __getitem__(self, chosen: Any) -> OnTimeline:
         origins, rows = self.origins[chosen], self.rows[chosen]
@@ -49,5 +49,5 @@ class OnTimeline:
     def learned_after(self, earlier: Timeline | None) -> Timeline:
         """What a member knows once it has learned these cases too."""
         timeline = self.timeline if earlier is None else earlier.followed_by(self.timeline)
-        stop = int(self.rows[-1, -1]) + 1
+        stop = int(self.rows[-1, -1, -1]) + 1
         return timeline.between(stop - _KEPT_ROWS, stop)

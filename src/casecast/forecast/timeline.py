@@ -1,4 +1,4 @@
-"""A stretch of one series as the networks read it: a row for each local hour, or each longer step."""
+"""A stretch of one series as the networks read it: a row for each local hour, day or longer step."""
 
 from dataclasses import dataclass, replace
 
@@ -19,8 +19,13 @@ _MIDWINTER = 22 * DAY  # or midsummer, in the south
 
 def suits(horizon: Horizon) -> bool:
     step = horizon.step.mean_seconds
-    in_whole_rows = DAY <= step <= MEAN_MONTH or (HOUR % step == 0 and horizon.reach % horizon.hour == 0)
+    in_hours = HOUR % step == 0 or step % HOUR == DAY % step == 0
+    in_whole_rows = DAY <= step <= MEAN_MONTH or (in_hours and horizon.reach % horizon.hour == 0)
     return in_whole_rows and horizon.reach <= MOST_PERIODS_AHEAD * period_steps(horizon)
+
+
+def in_rows(steps: int, horizon: Horizon) -> int:
+    return steps * horizon.hours_a_step // horizon.hour
 
 
 def period_steps(horizon: Horizon) -> int:
@@ -42,27 +47,31 @@ class Timeline:
 
     @classmethod
     def of(cls, window: Window, recipe: Recipe, horizon: Horizon, origin: int) -> tuple[Timeline, Ints]:
-        """With the row of each of the window's places."""
-        wall, seconds = window.wall, max(horizon.step.mean_seconds, HOUR)
-        rows = (wall - wall[origin] % seconds) // seconds
+        """With the rows (place, hour) of the window's places. A step of several hours stands in each."""
+        hours, seconds = horizon.hours_a_step, HOUR if horizon.cycle > 1 else horizon.step.mean_seconds
+        wall = (window.wall[:, None] + HOUR * np.arange(hours)).ravel()
+        rows = (wall - window.wall[origin] % seconds) // seconds
         if horizon.step.months:  # which differ in length
             rows = np.round(wall[0] / seconds).astype(int) + np.arange(len(wall))
         # When the clock goes back, the repeated hour could put a later reading before an origin.
         repeated = np.append(False, wall[1:] <= np.maximum.accumulate(wall)[:-1])
-        target = np.where(repeated, np.nan, window.target)
+        target = np.where(repeated, np.nan, window.target.repeat(hours))
         calendar = [
             np.maximum(window.weekend, window.rest),
             window.occasion | window.holiday,
             window.year_end,
         ]
-        others = np.column_stack([*calendar, *window.events.values(), window.known, window.past])
+        others = np.column_stack([*calendar, *window.events.values(), window.known, window.past]).repeat(
+            hours, axis=0
+        )
         places, present = rows - rows.min(), ~np.isnan(target)
         counts = np.bincount(places)
         table = np.empty((len(counts), 1 + others.shape[1]), np.float32)
         table[:, 0] = ratio(np.bincount(places, np.nan_to_num(target)), np.bincount(places, present))
         table[:, 1:] = carried_on(ratio(np.array([np.bincount(places, each) for each in others.T]), counts)).T
         sizes = len(window.events), len(recipe.known)
-        return cls(int(rows.min()), seconds, table, *sizes, recipe.weather, recipe.is_weekly), rows
+        timeline = cls(int(rows.min()), seconds, table, *sizes, recipe.weather, recipe.is_weekly)
+        return timeline, rows.reshape(-1, hours)
 
     @property
     def stop(self) -> int:

@@ -10,7 +10,7 @@ from casecast.arrays import Floats, Ints, carried_on, faded, knot_shares, presen
 from casecast.forecast.cases import Cases
 from casecast.forecast.on_timeline import OnTimeline
 from casecast.forecast.task import Task
-from casecast.forecast.timeline import Timeline
+from casecast.forecast.timeline import Timeline, in_rows
 from casecast.models.perceptrons import Perceptrons
 from casecast.tables.spans import DAY
 
@@ -33,7 +33,7 @@ _GROWTH = 1.5  # they start afresh at this many times the cases, which does bett
 class DynamicsMember:
     def __init__(self, task: Task) -> None:
         self.horizon, self.seed = task.horizon, task.seed
-        first, last = self.horizon.gap // self.horizon.hour, self.horizon.reach // self.horizon.hour - 1
+        first, last = in_rows(self.horizon.gap, self.horizon), in_rows(self.horizon.reach, self.horizon) - 1
         # Only these rows ahead are learned, and the others interpolated.
         shares = np.linspace(0, 1, min(5 + (last + 1 - first) // 12, 12)) ** 1.4
         self.knots = np.unique(np.round(first + (last - first) * shares)).astype(int)
@@ -59,8 +59,8 @@ class DynamicsMember:
         x = self._inputs(placed.timeline, placed.origins - placed.timeline.start)
         corrections = self.networks.predict(self._standard(x)).reshape(len(x), len(LEVELS), -1)
         at_knots = np.sort(self._plain(x) + self.spread * corrections, axis=1)
-        ahead = placed.rows - placed.origins[:, None]
-        return np.asarray(at_knots @ knot_shares(ahead, self.knots) + placed.within[:, None])
+        ahead = placed.rows - placed.origins[:, None, None]
+        return np.asarray(at_knots @ knot_shares(ahead, self.knots).mean(axis=-1) + placed.within[:, None])
 
     def familiarity(self, latest: float) -> float:
         """From 1 down to 0 beyond the readings learned. After such a jump they expect the old level back."""

@@ -59,7 +59,7 @@ class ResponseMember:
         timeline = placed.timeline
         response = self.networks.predict(self._conditions(timeline))[:, 0]
         left, _ = pretrained_forecasts(placed, timeline.target - response)
-        return cases.departure_of(response[placed.rows - timeline.start] + left, self.horizon)
+        return cases.departure_of(response[placed.rows - timeline.start].mean(axis=-1) + left, self.horizon)
 
     def _has_little_to_learn(self, cases: Cases, start: Floats) -> bool:
         """As with most buildings, where a light effort gains as much as the full one."""

@@ -19,18 +19,21 @@ def pretrained_forecasts(placed: OnTimeline, values: Floats) -> tuple[Floats, Fl
     """The median and the 80% band's width of `values`, by case and lead. It reads none after an origin."""
     timeline, rows, period = placed.timeline, placed.rows, PERIODS[placed.timeline.kind]
     origins = timeline.start + _after_last_reading(values, placed.origins - timeline.start, timeline.kind)
-    periods, slots = np.divmod(np.maximum(rows - origins[:, None], 0), period)
+    periods, slots = np.divmod(np.maximum(rows - origins[:, None, None], 0), period)
     # A period further ahead is forecast as if the readings had stopped some periods before it.
-    wanted, places = np.unique(np.arange(len(origins))[:, None] * 1000 + periods, return_inverse=True)
+    wanted, places = np.unique(np.arange(len(origins))[:, None, None] * 1000 + periods, return_inverse=True)
     cases, waited = np.divmod(wanted, 1000)
     weather = timeline.main_weather()
     rest, special = timeline.calendar[:, :2].T * timeline.is_weekly
     columns = np.array([values, rest, special, weather, trailing_mean(weather, period // 2)], np.float32)
-    asked, size = np.stack([origins[cases] + period * waited, rows[cases, -1], waited]), _BATCH_ROWS // period
+    asked, size = (
+        np.stack([origins[cases] + period * waited, rows[cases, -1, -1], waited]),
+        _BATCH_ROWS // period,
+    )
     guesses = np.hstack(
         [_guess(timeline, columns, *asked[:, first : first + size]) for first in range(0, len(wanted), size)]
     )
-    median, width = guesses[:, places.reshape(rows.shape), slots]
+    median, width = guesses[:, places.reshape(rows.shape), slots].mean(axis=-1)
     return median + placed.within, width
 
 
