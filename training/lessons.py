@@ -7,8 +7,7 @@ import numpy as np
 import torch
 
 from casecast.arrays import trailing_mean
-from casecast.forecast.pretrained.network import DEPTH, PERIODS, Weeks
-from casecast.forecast.timeline import MOST_PERIODS_AHEAD
+from casecast.forecast.pretrained.network import DEPTH, PERIODS, TRAINED_AHEAD, Weeks
 from training.series import Simulation
 
 _ROWS = {"hourly": 112 * 24, "daily": 420}
@@ -34,7 +33,7 @@ class Lessons:
         offsets = offsets - period * torch.arange(DEPTH, device=self.device)[:, None]
         series, start = uniform(0, stocked - 0.5).long(), uniform(DEPTH, length // period - 2).long()
         rows = start * period + (uniform(0, period) * (uniform() < 0.6)).long() + offsets
-        waited = period * (uniform() < 0.3) * (MOST_PERIODS_AHEAD ** uniform()).floor()
+        waited = period * (uniform() < 0.3) * (TRAINED_AHEAD ** uniform()).floor()
         history = period * torch.where(uniform() < 0.4, 1 + uniform() ** 2 * DEPTH, DEPTH)
         values, *others = self.stock[:, series, rows]
         seen = ~values.isnan() & (offsets < -waited) & (offsets >= -waited - history)

@@ -7,6 +7,7 @@ from samples import QUANTILES, codes, meter, split
 
 from casecast import CasecastError, Forecaster, backtest
 from casecast.forecast.cases import build_cases
+from casecast.forecast.members import GENERAL_MEMBERS
 
 
 def frame_of(history, future, horizon="24h", **settings):
@@ -49,22 +50,23 @@ def test_the_response_learns_cooling_that_runs_only_while_open():
 
 
 @pytest.mark.parametrize(
-    ("freq", "horizon", "steps"), [("h", "6h", 6), ("15min", "2h", 8), ("30min", "30h", 60)]
+    ("freq", "horizon", "steps"),
+    [("h", "6h", 6), ("15min", "2h", 8), ("30min", "30h", 60), ("3h", "9h", 3), ("12h", "20d", 40)],
 )
 def test_weather_beyond_the_horizon_changes_nothing(freq, horizon, steps):
-    history, future, _ = split(meter(45, freq), 96)
+    history, future, _ = split(meter(120 if freq == "12h" else 45, freq), 96)
     model = Forecaster("load", horizon, known="temp").fit(history)
     odd = future.assign(temp=future["temp"].where(np.arange(96) < steps, 25))
     results = [model.predict(history, each).frame for each in (future[:steps], odd)]
     np.testing.assert_allclose(results[0][QUANTILES], results[1][QUANTILES], rtol=1e-5)
 
 
-@pytest.mark.parametrize("freq", ["h", "20min"])
-def test_a_past_case_is_forecast_as_it_would_have_been_then(freq):
+@pytest.mark.parametrize(("freq", "horizon"), [("h", "2d"), ("20min", "2d"), ("3h", "2d"), ("6h", "20d")])
+def test_a_past_case_is_forecast_as_it_would_have_been_then(freq, horizon):
     """Cases are built in batches from rows that include their outcomes, and here span a clock change."""
-    history = meter(60, freq, start="2023-09-10", tz="Europe/Berlin").drop(columns="truth")
+    history = meter(76, freq, start="2023-09-10", tz="Europe/Berlin").drop(columns="truth")
     history.loc[history.index % 97 < 4, "load"] = np.nan
-    model = Forecaster("load", "2d", known="temp").fit(history)
+    model = Forecaster("load", horizon, known="temp").fit(history)
     series, task = next(iter(model.models_.values())), model.task
     origins = series.history.start + task.horizon.cycle * np.arange(45, 55) + 3 * task.horizon.hour
 
@@ -75,12 +77,36 @@ def test_a_past_case_is_forecast_as_it_would_have_been_then(freq):
     np.testing.assert_allclose(forecasts(origins, series.until), alone, atol=1e-3)
 
 
+@pytest.mark.parametrize(("freq", "days"), [("3h", 1), ("1h", 7), ("1h", 20)])
+def test_the_networks_help_with_long_steps_and_far_hours(freq, days):
+    """Beyond 48 leads the other members forecast only means of several hours."""
+    frame, steps = meter(150, freq), pd.Timedelta(days=days) // pd.Timedelta(freq)
+    is_open = frame["time"].dt.hour.between(9, 17) & (frame["time"].dt.day_of_week < 5)
+    cooling = 1.5 * is_open * np.maximum(frame["temp"] - 10, 0) ** 2
+    frame = frame.assign(load=frame["load"] + cooling, truth=frame["truth"] + cooling)
+    history, future, truth = split(frame, steps)
+    with_them, without = (
+        np.abs(frame_of(history, future, steps, members=members)["forecast"] - truth).mean()
+        for members in ("default", GENERAL_MEMBERS)
+    )
+    assert with_them < 0.75 * without
+
+
+def test_a_far_day_keeps_its_weekday_and_gets_a_wider_band():
+    history, future, truth = split(meter(100), 40 * 24)
+    routine = truth - 2 * future["temp"].to_numpy()
+    frame = Forecaster("load", "40d", past=[]).fit(history).predict(history).frame
+    widths, last_week = frame["q90"] - frame["q10"], slice(-168, None)
+    assert np.corrcoef(frame["forecast"][last_week], routine[last_week])[0, 1] > 0.95
+    assert widths[last_week].mean() > 1.1 * widths[168:336].mean()
+
+
 def test_members_that_cannot_serve_are_left_out_of_the_default_and_refused_by_name():
     daily, general = meter(90, "D").drop(columns="truth"), ["cable", "lssvr", "ridge", "trees"]
     assert Forecaster("load", 3, known="temp").fit(daily).task.members == [*general, "pretrained", "dynamics"]
     with pytest.raises(CasecastError, match="response needs steps that make whole hours"):
         Forecaster("load", 3, known="temp", members="response").fit(daily)
-    odd = meter(30, "3h")[["time", "load"]]
+    odd = meter(30, "90min")[["time", "load"]]
     assert Forecaster("load").fit(odd).task.members == general
     with pytest.raises(CasecastError, match="pretrained needs steps that make whole hours"):
         Forecaster("load", members="pretrained").fit(odd)

@@ -82,10 +82,10 @@ def test_a_member_that_adds_nothing_rests_until_the_history_has_grown(monkeypatc
             return start + 1
 
     monkeypatch.setitem(MEMBERS, "trees", Useless)
-    history = meter(420, freq="3h")[["time", "load"]]
-    model = Forecaster("load").fit(history[: 200 * 8])
+    history = meter(420, freq="90min")[["time", "load"]]
+    model = Forecaster("load").fit(history[: 200 * 16])
     calls.clear()
-    result = model.update(history[: 300 * 8]).predict(history[: 300 * 8])
+    result = model.update(history[: 300 * 16]).predict(history[: 300 * 16])
     assert (calls, result.weights["trees"].item()) == ([], 0)
     assert "trees" in model.update(history).predict(history).members
 

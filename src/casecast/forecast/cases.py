@@ -33,7 +33,7 @@ class Cases:
     inputs: Floats
     attributes: Floats
     usual: Floats
-    detail: Floats  # what the same weekday adds to the usual within blocks, which members cannot see
+    detail: Floats  # what the same weekday adds to the usual within blocks, which most members cannot see
     naive: Floats
     last_cycle: Floats
     like_last: Bools  # whether that was the same kind of day
@@ -66,9 +66,8 @@ class Cases:
         parts["placed"] = self.placed and self.placed[chosen]
         return Cases(**vars(self) | parts)
 
-    def departure_of(self, forecast: Floats, horizon: Horizon) -> Floats:
-        """A forecast by lead, as members give theirs."""
-        return horizon.at_least(forecast.shape[1]).to_blocks(forecast - self.usual) / self.shrunk_by
+    def departure_of(self, forecast: Floats) -> Floats:
+        return (forecast - self.usual) / self.shrunk_by
 
     @staticmethod
     def joined(parts: Sequence[Cases]) -> Cases:
@@ -114,7 +113,7 @@ def _build(track: Track, recipe: Recipe, task: Task, origins: Ints, until: int, 
         inputs=features.stacked(),
         attributes=np.column_stack([values for _, values in attributes]),
         usual=features.usual,
-        detail=features.seasonal - horizon.to_leads(horizon.to_blocks(features.seasonal)),
+        detail=horizon.within_blocks(features.seasonal),
         naive=features.naive,
         last_cycle=features.last_cycle,
         like_last=features.like_last,

@@ -106,6 +106,10 @@ class Horizon:
         totals = np.add.reduceat(np.where(present, values, 0), self.block_starts, axis=1)
         return ratio(totals, np.add.reduceat(present, self.block_starts, axis=1, dtype=values.dtype))
 
+    def within_blocks(self, values: Floats) -> Floats:
+        """What means by block leave out."""
+        return values - self.to_leads(self.to_blocks(values))
+
     def to_leads(self, blocks: Floats) -> Floats:
         """Interpolate along the last axis."""
         count = len(self.block_starts)

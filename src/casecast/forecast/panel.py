@@ -7,8 +7,10 @@ import numpy as np
 from casecast.arrays import Floats
 from casecast.forecast.cases import Cases
 from casecast.forecast.horizon import Horizon
-from casecast.forecast.members import MEMBERS, Member
+from casecast.forecast.members import BY_LEAD, MEMBERS, Member
+from casecast.forecast.members.response import ResponseMember
 from casecast.forecast.members.ridge import RidgeMember
+from casecast.forecast.on_timeline import RESPONSE
 from casecast.forecast.task import Task
 from casecast.forecast.upheaval import Normaliser
 
@@ -46,10 +48,16 @@ class Panel:
             return {}
         normal = self.normaliser(cases)
         start = self._ridge.start(normal)
-        routine = cases.usual + cases.detail * self.detail_sums[0] / (self.detail_sums[1] + 1e-9)
+        departures = {
+            name: normal.shrunk_by * member.predict(normal, start) for name, member in self.members.items()
+        }
+        detail = cases.detail * self.detail_sums[0] / (self.detail_sums[1] + 1e-9)
+        # Where the weather drives a series, it also shapes the hours within a block.
+        if isinstance(response := self.members.get(RESPONSE), ResponseMember) and not response.is_light:
+            detail = horizon.within_blocks(departures[RESPONSE])
         return {
-            name: routine + normal.shrunk_by * horizon.to_leads(member.predict(normal, start))
-            for name, member in self.members.items()
+            name: cases.usual + (each if name in BY_LEAD else horizon.to_leads(each) + detail)
+            for name, each in departures.items()
         }
 
     @property

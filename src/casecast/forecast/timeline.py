@@ -12,7 +12,7 @@ from casecast.forecast.window import Window
 from casecast.tables.spans import DAY, HOUR, MEAN_MONTH
 
 LEAD_IN = 44 * 24  # rows before an origin: the weeks that the networks read, and the weather before them
-MOST_PERIODS_AHEAD = 15  # the pretrained network was trained no further
+MOST_PERIODS_AHEAD = 93  # each costs a run of the pretrained network for every case
 _YEAR = 8766 * HOUR
 _MIDWINTER = 22 * DAY  # or midsummer, in the south
 

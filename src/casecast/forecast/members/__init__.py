@@ -1,4 +1,4 @@
-"""The models whose forecasts are combined. Each predicts the departure from the routine, by block."""
+"""The models whose forecasts are combined. Each predicts the departure from the routine."""
 
 from collections.abc import Callable, Iterable
 from typing import Protocol
@@ -44,6 +44,7 @@ MEMBERS: dict[str, Callable[[Task], Member]] = {
 }
 GENERAL_MEMBERS = ("cable", "lssvr", "ridge", "trees")  # these suit any step and horizon
 DEFAULT_MEMBERS = (*GENERAL_MEMBERS, *NETWORKS)
+BY_LEAD = (PRETRAINED, RESPONSE)  # the others predict by block
 
 
 def has_full_set(members: Iterable[str]) -> bool:

@@ -51,7 +51,8 @@ class DynamicsMember:
 
     def predict(self, cases: Cases, start: Floats) -> Floats:
         assert cases.placed is not None
-        return cases.departure_of(self.quantiles(cases.placed)[:, MEDIAN], self.horizon)
+        departure = cases.departure_of(self.quantiles(cases.placed)[:, MEDIAN])
+        return self.horizon.at_least(departure.shape[1]).to_blocks(departure)
 
     def quantiles(self, placed: OnTimeline) -> Floats:
         """(case, level, lead)."""

@@ -7,11 +7,11 @@ from casecast.forecast.task import Task
 
 class PretrainedMember:
     def __init__(self, task: Task) -> None:
-        self.horizon = task.horizon
+        pass
 
     def learn(self, cases: Cases, start: Floats) -> None:
         pass
 
     def predict(self, cases: Cases, start: Floats) -> Floats:
         assert cases.pretrained is not None
-        return cases.departure_of(cases.pretrained, self.horizon)
+        return cases.departure_of(cases.pretrained)

@@ -59,13 +59,13 @@ class ResponseMember:
         timeline = placed.timeline
         response = self.networks.predict(self._conditions(timeline))[:, 0]
         left, _ = pretrained_forecasts(placed, timeline.target - response)
-        return cases.departure_of(response[placed.rows - timeline.start].mean(axis=-1) + left, self.horizon)
+        return cases.departure_of(response[placed.rows - timeline.start].mean(axis=-1) + left)
 
     def _has_little_to_learn(self, cases: Cases, start: Floats) -> bool:
         """As with most buildings, where a light effort gains as much as the full one."""
         if cases.pretrained is None:
             return False
-        forecasts = [start, cases.departure_of(cases.pretrained, self.horizon)]
+        forecasts = [start, self.horizon.to_blocks(cases.departure_of(cases.pretrained))]
         learned, pretrained = present_mean(np.abs(forecasts - cases.departure), axis=(1, 2))
         return bool(pretrained < learned or not cases.is_swayed)
 

@@ -7,11 +7,12 @@ import numpy as np
 
 from casecast.arrays import Floats, Ints, last_present, trailing_mean
 from casecast.forecast.on_timeline import OnTimeline
-from casecast.forecast.pretrained.network import DEPTH, PERIODS, Network, Weeks
+from casecast.forecast.pretrained.network import DEPTH, PERIODS, TRAINED_AHEAD, Network, Weeks
 from casecast.forecast.timeline import Timeline
 
 _BATCH_ROWS = 1200  # to forecast at a time, whose arrays then stay in the cache
 _LONGEST_SILENCE = 7  # periods
+_WIDENING = 0.15  # bands grow with this power of the wait, where part of it is left out
 _GLITCH = {"hourly": 1.5, "daily": 3}  # in ranges of the readings before, from their middle
 
 
@@ -40,6 +41,9 @@ def pretrained_forecasts(placed: OnTimeline, values: Floats) -> tuple[Floats, Fl
 def _guess(timeline: Timeline, columns: Floats, firsts: Ints, lasts: Ints, waited: Ints) -> Floats:
     period, ages = PERIODS[timeline.kind], np.arange(DEPTH)
     rows = firsts[:, None, None] + (np.arange(period) - period * ages[:, None])
+    # Further ahead than it was trained, whole weeks of the wait are left out.
+    skipped = np.maximum((waited - TRAINED_AHEAD) // 7 + 1, 0) * 7
+    rows[:, 1:], waited = rows[:, 1:] - period * skipped[:, None, None], waited - skipped
     values, rest, special, weather, slow = columns.take(rows - timeline.start, axis=1, mode="clip")
     # Past the horizon no weather is given, so the period before stands in.
     for each in weather, slow:
@@ -49,7 +53,8 @@ def _guess(timeline: Timeline, columns: Floats, firsts: Ints, lasts: Ints, waite
     values, clock = np.where(seen, values, 0), (rows[:, :1] % period).astype(np.float32)
     weeks = Weeks(values, seen.astype(np.float32), rest, special, weather, slow, clock, newest)
     guess = _network(timeline.kind)(weeks)
-    return np.stack([guess.median, guess.steps.sum(axis=-1)])
+    widening = (1 + skipped / (waited + 1))[:, None] ** _WIDENING
+    return np.stack([guess.median, guess.steps.sum(axis=-1) * widening], dtype=np.float32)
 
 
 def _after_last_reading(values: Floats, origins: Ints, kind: str) -> Ints:

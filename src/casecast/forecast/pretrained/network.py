@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 Array = Any
 PERIODS = {"hourly": 24, "daily": 7}  # the rows forecast at once, by the name of the weights
 DEPTH = 36  # the periods read, with the one to forecast
+TRAINED_AHEAD = 15  # periods
 LEVELS = (0.1, 0.3, 0.5, 0.7, 0.9)
 HEADS, DAY_WIDTH, HOUR_WIDTH, DAY_BLOCKS, HOUR_BLOCKS = 8, 32, 32, 1, 2
 
