@@ -53,14 +53,14 @@ ROWS = {
 
 
 def task(options, name, **changed):
-    file, settings, (first, days, count) = TASKS[name]
-    table = series(options, file)
+    _, settings, (first, days, count) = TASKS[name]
     origins = pd.date_range(first, periods=count, freq=f"{days}D")
-    return (
-        table.query(ROWS[name]) if name in ROWS else table,
-        Forecaster(**{"past": []} | settings | changed),
-        origins,
-    )
+    return rows_of(options, name), Forecaster(**{"past": []} | settings | changed), origins
+
+
+def rows_of(options, name):
+    table = series(options, TASKS[name][0])
+    return table.query(ROWS[name]) if name in ROWS else table
 
 
 def walked(table, model, origins):

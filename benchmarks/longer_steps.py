@@ -1,17 +1,20 @@
-"""Days, weeks and months beside Chronos-2, with no future weather. It needs the chronos extra."""
+"""Longer steps and horizons beside Chronos-2, with no future weather. It needs the chronos extra."""
 
 import numpy as np
 import pandas as pd
 from chronos import Chronos2Pipeline
 
-from benchmarks.common import arguments, run_steps, series
-from benchmarks.forecasting import ROWS, TASKS, mean_loss, walked
+from benchmarks.common import arguments, run_steps
+from benchmarks.forecasting import TASKS, mean_loss, rows_of, walked
 from casecast import Forecaster
 from casecast.forecast.chronos import PUBLISHED
 from casecast.forecast.result import QUANTILE_COLUMNS
 
 # The task whose series are averaged, the step, the horizon, and the rows before each origin.
 CASES = {
+    "buildings, hours, 7 days": ("cambridge", "h", 168, range(24 * 365, 24 * 720, 24 * 61)),
+    "buildings, hours, 30 days": ("cambridge", "h", 720, range(24 * 380, 24 * 700, 24 * 81)),
+    "buildings, 3 hours": ("cambridge", "3h", 8, range(8 * 365, 8 * 720, 8 * 30)),
     "buildings, days, from 2 weeks": ("cambridge", "D", 7, range(14, 42, 3)),
     "buildings, days": ("cambridge", "D", 7, range(365, 720, 15)),
     "buildings, 60 days": ("cambridge", "D", 60, range(365, 670, 25)),
@@ -23,9 +26,8 @@ CASES = {
 
 
 def averaged(options, name, step):
-    file, settings, _ = TASKS[name]
-    table, target = series(options, file), settings["target"]
-    table = table.query(ROWS[name]) if name in ROWS else table.assign(series=name)
+    table, settings = rows_of(options, name), TASKS[name][1]
+    table, target = table.assign(series=table.get("series", name)), settings["target"]
     means = table.set_index("time").groupby("series")[target].resample(step).mean()
     return means.reset_index(), target, settings["country"]
 
@@ -33,7 +35,7 @@ def averaged(options, name, step):
 def peer_rows(pipeline, table, target, steps, lengths):
     for name, rows in table.groupby("series"):
         values = np.array(rows[target])
-        quantiles, _ = pipeline.predict_quantiles([values[:each] for each in lengths], steps)
+        quantiles, _ = pipeline.predict_quantiles([values[:each][-4096:] for each in lengths], steps)
         yield pd.DataFrame(np.vstack([each[0] for each in quantiles]), columns=QUANTILE_COLUMNS[1:-1]).assign(
             series=name, target=target, actual=np.concatenate([values[each:][:steps] for each in lengths])
         )

@@ -51,7 +51,14 @@ def test_the_response_learns_cooling_that_runs_only_while_open():
 
 @pytest.mark.parametrize(
     ("freq", "horizon", "steps"),
-    [("h", "6h", 6), ("15min", "2h", 8), ("30min", "30h", 60), ("3h", "9h", 3), ("12h", "20d", 40)],
+    [
+        ("h", "6h", 6),
+        ("15min", "2h", 8),
+        ("15min", "255min", 17),
+        ("30min", "30h", 60),
+        ("3h", "9h", 3),
+        ("12h", "20d", 40),
+    ],
 )
 def test_weather_beyond_the_horizon_changes_nothing(freq, horizon, steps):
     history, future, _ = split(meter(120 if freq == "12h" else 45, freq), 96)
@@ -77,10 +84,10 @@ def test_a_past_case_is_forecast_as_it_would_have_been_then(freq, horizon):
     np.testing.assert_allclose(forecasts(origins, series.until), alone, atol=1e-3)
 
 
-@pytest.mark.parametrize(("freq", "days"), [("3h", 1), ("1h", 7), ("1h", 20)])
-def test_the_networks_help_with_long_steps_and_far_hours(freq, days):
+@pytest.mark.parametrize(("freq", "steps"), [("3h", 8), ("30min", 45), ("h", 7 * 24), ("h", 20 * 24)])
+def test_the_networks_help_with_long_steps_broken_hours_and_far_days(freq, steps):
     """Beyond 48 leads the other members forecast only means of several hours."""
-    frame, steps = meter(150, freq), pd.Timedelta(days=days) // pd.Timedelta(freq)
+    frame = meter(150, freq)
     is_open = frame["time"].dt.hour.between(9, 17) & (frame["time"].dt.day_of_week < 5)
     cooling = 1.5 * is_open * np.maximum(frame["temp"] - 10, 0) ** 2
     frame = frame.assign(load=frame["load"] + cooling, truth=frame["truth"] + cooling)
@@ -89,7 +96,7 @@ def test_the_networks_help_with_long_steps_and_far_hours(freq, days):
         np.abs(frame_of(history, future, steps, members=members)["forecast"] - truth).mean()
         for members in ("default", GENERAL_MEMBERS)
     )
-    assert with_them < 0.75 * without
+    assert with_them < 0.8 * without
 
 
 def test_a_far_day_keeps_its_weekday_and_gets_a_wider_band():

@@ -19,13 +19,16 @@ _MIDWINTER = 22 * DAY  # or midsummer, in the south
 
 def suits(horizon: Horizon) -> bool:
     step = horizon.step.mean_seconds
-    in_hours = HOUR % step == 0 or step % HOUR == DAY % step == 0
-    in_whole_rows = DAY <= step <= MEAN_MONTH or (in_hours and horizon.reach % horizon.hour == 0)
-    return in_whole_rows and horizon.reach <= MOST_PERIODS_AHEAD * period_steps(horizon)
+    in_whole_rows = HOUR % step == 0 or step % HOUR == DAY % step == 0 or DAY <= step <= MEAN_MONTH
+    # The rest of a broken last hour has no known values, which matters where it is much of the horizon.
+    ends_well = horizon.reach % horizon.hour == 0 or horizon.reach > 4 * horizon.hour
+    return in_whole_rows and ends_well and horizon.reach <= MOST_PERIODS_AHEAD * period_steps(horizon)
 
 
-def in_rows(steps: int, horizon: Horizon) -> int:
-    return steps * horizon.hours_a_step // horizon.hour
+def rows_ahead(horizon: Horizon) -> tuple[int, int]:
+    """The horizon's first row and its last, counted from the origin."""
+    first, stop = horizon.gap * horizon.hours_a_step, horizon.reach * horizon.hours_a_step
+    return first // horizon.hour, (stop - 1) // horizon.hour
 
 
 def period_steps(horizon: Horizon) -> int:

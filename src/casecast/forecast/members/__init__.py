@@ -55,7 +55,7 @@ def has_full_set(members: Iterable[str]) -> bool:
 def suited(members: list[str], horizon: Horizon, known: list[str]) -> list[str]:
     """The default leaves out those that cannot serve; naming one of them is an error."""
     lacks = {} if known else {RESPONSE: "a --known column"}
-    hours = f"steps that make whole hours and days, and at most {MOST_PERIODS_AHEAD} days of them"
+    hours = f"steps that make whole hours and days, for whole hours or 4 hours to {MOST_PERIODS_AHEAD} days"
     if not suits(horizon):
         longer = f"at most {PERIODS['daily'] * MOST_PERIODS_AHEAD} steps of a day to a month"
         lacks |= dict.fromkeys(NETWORKS, f"{hours}, or {longer}")

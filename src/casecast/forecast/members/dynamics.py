@@ -10,7 +10,7 @@ from casecast.arrays import Floats, Ints, carried_on, faded, knot_shares, presen
 from casecast.forecast.cases import Cases
 from casecast.forecast.on_timeline import OnTimeline
 from casecast.forecast.task import Task
-from casecast.forecast.timeline import Timeline, in_rows
+from casecast.forecast.timeline import Timeline, rows_ahead
 from casecast.models.perceptrons import Perceptrons
 from casecast.tables.spans import DAY
 
@@ -33,7 +33,7 @@ _GROWTH = 1.5  # they start afresh at this many times the cases, which does bett
 class DynamicsMember:
     def __init__(self, task: Task) -> None:
         self.horizon, self.seed = task.horizon, task.seed
-        first, last = in_rows(self.horizon.gap, self.horizon), in_rows(self.horizon.reach, self.horizon) - 1
+        first, last = rows_ahead(self.horizon)
         # Only these rows ahead are learned, and the others interpolated.
         shares = np.linspace(0, 1, min(5 + (last + 1 - first) // 12, 12)) ** 1.4
         self.knots = np.unique(np.round(first + (last - first) * shares)).astype(int)
