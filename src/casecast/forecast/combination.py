@@ -123,18 +123,18 @@ class Combiner:
         admitted = (np.arange(voters) < members) | (sizes < 0.97 * sizes[:members].min())
         errors, favour = errors[admitted], self.favour[admitted]
 
-        def fitted(part: Floats) -> Floats:
+        def fitted(part: Floats, start: Floats) -> Floats:
             weights, flat = np.zeros(voters), part.reshape(len(part), -1)
             weights[admitted] = least_error_weights(
-                flat, independent, self.half_life, self.weights[admitted], favour
+                flat, independent, self.half_life, start[admitted], favour
             )
             return weights
 
-        self.weights = fitted(errors)
+        self.weights = fitted(errors, self.weights)
         self.by_stage = np.tile(self.weights, (len(_STAGES), 1))
         if points >= _FEWEST_POINTS:
             parts = np.split(errors, [round(points * border) for border in _BORDERS], axis=-1)
-            self.by_stage = (self.by_stage + [fitted(part) for part in parts]) / 2
+            self.by_stage = (self.by_stage + [fitted(part, self.weights) for part in parts]) / 2
 
     def _fit_ranks(self, forecasts: Floats, actual: Floats, accuracy: Floats) -> None:
         forecasts, actual = present_mean(forecasts, axis=2), present_mean(actual, axis=2)
@@ -178,7 +178,8 @@ def least_error_weights(
         products = errors * (fading / np.maximum(size, 0.3 * size.mean() + 1e-12)) @ errors.T
         products /= max(products.diagonal().min(), 1e-9 * products.trace())
         # Minimising w'Pw - 2 sum(w) over w >= 0 and rescaling gives the minimum on the simplex.
-        root = lapack.dpotrf(products + pull)[0]
+        root, status = lapack.dpotrf(products + pull)
+        assert status == 0  # the pull makes it positive definite
         before, weights = weights, nnls(root, lapack.dtrtrs(root, np.ones(voters), trans=1)[0])[0]
         weights /= weights.sum()
         if np.abs(weights - before).max() < _SETTLED:

@@ -13,6 +13,8 @@ from casecast.tables.spans import DAY, HOUR, MEAN_MONTH
 
 LEAD_IN = 44 * 24  # rows before an origin: the weeks that the networks read, and the weather before them
 MOST_PERIODS_AHEAD = 93  # each costs a run of the pretrained network for every case
+# The rest of a broken last hour has no known values, which matters in a horizon of up to so many.
+FEW_HOURS = 4
 _YEAR = 8766 * HOUR
 _MIDWINTER = 22 * DAY  # or midsummer, in the south
 
@@ -20,8 +22,7 @@ _MIDWINTER = 22 * DAY  # or midsummer, in the south
 def suits(horizon: Horizon) -> bool:
     step = horizon.step.mean_seconds
     in_whole_rows = HOUR % step == 0 or step % HOUR == DAY % step == 0 or DAY <= step <= MEAN_MONTH
-    # The rest of a broken last hour has no known values, which matters where it is much of the horizon.
-    ends_well = horizon.reach % horizon.hour == 0 or horizon.reach > 4 * horizon.hour
+    ends_well = horizon.reach % horizon.hour == 0 or horizon.reach > FEW_HOURS * horizon.hour
     return in_whole_rows and ends_well and horizon.reach <= MOST_PERIODS_AHEAD * period_steps(horizon)
 
 

@@ -78,9 +78,9 @@ def _bridged(values: Floats, cycle: int) -> Floats:
     # Mostly only the end is missing, past the horizon.
     if (start := int(present.argmin()) - 7 * cycle - 1) > 0:
         return np.concatenate([values[:start], _bridged(values[start:], cycle)])
-    places = np.arange(len(values))
-    short = next_present(present) - last_present(present) <= max(cycle // 4, 3) + 1
-    short |= places - last_present(present) < cycle // 24  # the networks read the horizon's last hour whole
+    places, last = np.arange(len(values)), last_present(present)
+    short = next_present(present) - last <= max(cycle // 4, 3) + 1
+    short |= places - last < cycle // 24  # the networks read the horizon's last hour whole
     by_cycle = np.pad(values, (0, -len(values) % cycle), constant_values=np.nan).reshape(-1, cycle)
     earlier = carried_on(trailing_mean(by_cycle, 7).T).T.ravel()[: len(values)]
     return np.where(short, np.interp(places, places[present], values[present]), earlier)

@@ -19,7 +19,7 @@ from casecast.forecast.members.trees import TreesMember
 from casecast.forecast.on_timeline import DYNAMICS, NETWORKS, PRETRAINED, RESPONSE
 from casecast.forecast.pretrained.network import PERIODS
 from casecast.forecast.task import Task
-from casecast.forecast.timeline import MOST_PERIODS_AHEAD, suits
+from casecast.forecast.timeline import FEW_HOURS, MOST_PERIODS_AHEAD, suits
 
 
 class Member(Protocol):
@@ -55,7 +55,10 @@ def has_full_set(members: Iterable[str]) -> bool:
 def suited(members: list[str], horizon: Horizon, known: list[str]) -> list[str]:
     """The default leaves out those that cannot serve; naming one of them is an error."""
     lacks = {} if known else {RESPONSE: "a --known column"}
-    hours = f"steps that make whole hours and days, for whole hours or 4 hours to {MOST_PERIODS_AHEAD} days"
+    hours = (
+        "steps that make whole hours and days, "
+        f"for whole hours or {FEW_HOURS} hours to {MOST_PERIODS_AHEAD} days"
+    )
     if not suits(horizon):
         longer = f"at most {PERIODS['daily'] * MOST_PERIODS_AHEAD} steps of a day to a month"
         lacks |= dict.fromkeys(NETWORKS, f"{hours}, or {longer}")
