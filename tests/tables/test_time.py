@@ -148,6 +148,15 @@ class TestClockChanges:
         ]
 
 
+@pytest.mark.parametrize("step", ["15min", "h", "6h", "D", "28D", "MS"])
+@pytest.mark.parametrize("in_utc", [1, 2, 3])
+def test_rows_that_mix_utc_and_local_stamps_keep_their_step(write, step, in_utc):
+    times = pd.date_range("2024-03-01", periods=150, freq=step).tz_localize("Europe/Berlin")
+    mixed = [time if place % in_utc else time.tz_convert("UTC") for place, time in enumerate(times)]
+    readings = read_series(write(lines_of("time", pd.Timestamp.isoformat, mixed)), timezone="Europe/Berlin")
+    assert (list(readings.frame["time"]), readings.notes) == (list(times), [])
+
+
 @pytest.mark.parametrize("day", ["2023-10-28", "2023-03-25"])
 def test_settlement_periods_count_through_long_and_short_days(write, day):
     start = pd.Timestamp(day, tz="Europe/London")

@@ -51,6 +51,11 @@ def find_spacing(seconds: Ints, series: Ints) -> Spacing | None:
     return Spacing(Span(int(_ROUND_STEPS[min(wide_enough, len(_ROUND_STEPS) - 1)])), regular=False)
 
 
+def steadiest(clocks: list[Ints], series: Ints) -> Ints:
+    """The same rows' times on whichever clock most often repeats a gap."""
+    return max(clocks, key=lambda seconds: np.count_nonzero(np.diff(_gaps(seconds, series)) == 0))
+
+
 def find_grid(instants: Ints, spacing: Spacing, zone: str | None) -> Grid:
     step = spacing.step
     if not spacing.regular:

@@ -13,7 +13,7 @@ from casecast.tables.grid import Grid
 from casecast.tables.options import ReadingOptions
 from casecast.tables.repeats import merge_repeats
 from casecast.tables.rows import Rows
-from casecast.tables.spacing import Spacing, check_no_stray_time, find_spacing
+from casecast.tables.spacing import Spacing, check_no_stray_time, find_spacing, steadiest
 from casecast.tables.zones import check_zone, to_instants, to_wall, zones_named_in
 
 
@@ -32,12 +32,12 @@ class Timed:
 
 def put_in_time(rows: Rows, options: ReadingOptions, onto: Grid | None) -> Timed:
     filled = rows.filled
-    spacing = _spacing(rows, filled, onto)
+    site = onto.zone if onto else options.timezone and check_zone(options.timezone)
+    spacing = _spacing(rows, filled, onto, site)
     ends = options.stamps == "end" if options.stamps else bool(rows.stamps.marks_end)
     if ends:
         message = "The file's stamps mark the end of each interval; casecast's times mark the start."
         rows.notes.append(Note("stamps_end", len(filled), message))
-    site = onto.zone if onto else options.timezone and check_zone(options.timezone)
     if onto and not site and rows.stamps.offsets is not None:
         raise CasecastError(
             "The future times have a zone and the history's have none; give the site's --timezone."
@@ -60,8 +60,10 @@ def put_in_time(rows: Rows, options: ReadingOptions, onto: Grid | None) -> Timed
     return Timed(instants[kept], rows.series[kept], columns, rows.filled[kept], spacing, zone, ends)
 
 
-def _spacing(rows: Rows, filled: Bools, onto: Grid | None) -> Spacing:
-    wall = rows.stamps.wall.astype("int64")
+def _spacing(rows: Rows, filled: Bools, onto: Grid | None, site: str | None) -> Spacing:
+    wall, offsets = rows.stamps.wall.astype("int64"), rows.stamps.offsets
+    if site and offsets is not None and site != rows.stamps.zone:  # some rows, or all, may be in UTC
+        wall = steadiest([wall, to_wall(wall - offsets.astype("int64"), site)], rows.series)
     # A column may be filled only in every second row; but a few readings cannot prove that.
     telling = filled if 24 <= np.count_nonzero(filled) < len(filled) else slice(None)
     spacing = find_spacing(wall[telling], rows.series[telling]) or find_spacing(wall, rows.series)
