@@ -21,15 +21,20 @@ CASES = {
     "buildings, weeks": ("cambridge", "7D", 4, range(12, 100, 5)),
     "buildings, months": ("cambridge", "MS", 3, range(9, 22, 2)),
     "New England, days": ("new_england", "D", 7, range(731, 1090, 10)),
+    "New England, 90 days": ("new_england", "D", 90, range(731, 1006, 25)),
+    "New England, weeks": ("new_england", "7D", 13, range(105, 143, 2)),
+    "New England, months": ("new_england", "MS", 3, range(24, 34)),
+    "Melbourne, months": ("melbourne", "MS", 6, range(96, 115)),
+    "Melbourne, a year of days": ("melbourne", "D", 365, range(2922, 3287, 45)),
     "PM2.5, days": ("beijing_stations", "D", 3, range(1096, 1458, 9)),
 }
 
 
 def averaged(options, name, step):
     table, settings = rows_of(options, name), TASKS[name][1]
-    table, target = table.assign(series=table.get("series", name)), settings["target"]
+    table, target = table.assign(series=table.get("series", name)), np.ravel(settings["target"])[-1].item()
     means = table.set_index("time").groupby("series")[target].resample(step).mean()
-    return means.reset_index(), target, settings["country"]
+    return means.reset_index(), target, settings.get("country")
 
 
 def peer_rows(pipeline, table, target, steps, lengths):

@@ -7,11 +7,14 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from casecast.forecast.pretrained.network import LEVELS, PERIODS, Network, Weeks
+from casecast.forecast.pretrained.kinds import KINDS
+from casecast.forecast.pretrained.network import LEVELS, Network, Weeks
 from training.lessons import Lessons
 from training.muon import Muon
 
+_KINDS = {kind.name: kind for kind in KINDS}
 _FIRST_RATE, _LATER_RATE = 0.015, 0.0015
+_WORTH_COMPILING = 2000  # steps; it takes a minute, and a C++ compiler
 _OUTPUTS = ("shares", "steps", "regression")
 
 
@@ -34,13 +37,13 @@ def train(lessons: Lessons, steps: int, batch: int, start: Path | None) -> dict[
         below, above = guess.steps.chunk(2, -1)
         distances = torch.cat([-below.cumsum(-1).flip(-1), 0 * below[..., :1], above.cumsum(-1)], -1)
         errors = (outcome.nan_to_num() - guess.median)[..., None] - distances
-        pinball = (errors * (levels - (errors < 0).float())).mean(-1) * ~outcome.isnan()
+        pinball = (errors * (levels - (errors < 0).float())).mean(-1) * ~outcome.isnan() * lessons.emphasis
         return (pinball / (guess.unit + 0.03) * (weeks.seen.sum((1, 2)) > 4)[:, None]).mean()
 
     with torch.no_grad():
         loss_of(*lessons.draw(2))  # makes the weights
     optimiser = Muon(list(weights.values()), [0.2 if name in _OUTPUTS else 1 for name in weights])
-    fast_loss = torch.compile(loss_of) if lessons.device == "cuda" else loss_of
+    fast_loss = torch.compile(loss_of) if steps >= _WORTH_COMPILING else loss_of
 
     def learn() -> None:
         loss = fast_loss(*lessons.draw(batch))
@@ -80,12 +83,12 @@ def _recorded(learn: Callable[[], None]) -> Callable[[], None]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
-    parser.add_argument("kind", choices=PERIODS)
+    parser.add_argument("kind", choices=_KINDS)
     parser.add_argument("weights", type=Path, help="the .npz file to write")
     parser.add_argument("--start", type=Path, help="weights to go on from")
     parser.add_argument("--series", type=int, default=120_000)
     parser.add_argument("--steps", type=int, default=20_000)
     parser.add_argument("--batch", type=int, default=4096)
     options = parser.parse_args()
-    stock = Lessons(options.kind, options.series, "cuda" if torch.cuda.is_available() else "cpu")
+    stock = Lessons(_KINDS[options.kind], options.series, "cuda" if torch.cuda.is_available() else "cpu")
     np.savez(options.weights, **train(stock, options.steps, options.batch, options.start))

@@ -7,20 +7,26 @@ import numpy as np
 import torch
 
 from casecast.arrays import trailing_mean
-from casecast.forecast.pretrained.network import DEPTH, PERIODS, TRAINED_AHEAD, Weeks
+from casecast.forecast.pretrained.kinds import DAILY, HOURLY, Kind
+from casecast.forecast.pretrained.network import Weeks
 from training.series import Simulation
+from training.years import Years
 
-_ROWS = {"hourly": 112 * 24, "daily": 420}
-# The hours in a row and the days in a year, taken in turn. The daily weights also serve weeks and months.
-# A year of twelve weeks stands in for months, which would take too long to simulate.
-_STEPS = {"hourly": [(1, 365)], "daily": [(24, 365)] * 4 + [(7 * 24, 365), (7 * 24, 12 * 7)]}
+_ROWS = {HOURLY: 112 * 24, DAILY: 420}
+# The hours in a row and the days in a year, taken in turn. The daily weights also serve fortnights and the
+# like, which would take long to simulate, so weeks and a short year stand in.
+_STEPS = {HOURLY: [(1, 365)], DAILY: [(24, 365)] * 4 + [(7 * 24, 365), (7 * 24, 12 * 7)]}
 
 
 class Lessons:
-    def __init__(self, kind: str, series: int, device: str) -> None:
+    def __init__(self, kind: Kind, series: int, device: str) -> None:
         with Pool() as pool:
             stock = np.stack(pool.map(partial(_simulated, kind), range(series)), axis=1)
-        self.stock, self.period, self.device = torch.from_numpy(stock).to(device), PERIODS[kind], device
+        self.stock, self.kind, self.device = torch.from_numpy(stock).to(device), kind, device
+        self.offsets = torch.from_numpy(kind.offsets).to(device)
+        # Of a whole year, the first months are the most asked for, and have the smallest errors.
+        emphasis = 1 / (1 + 6 * self.offsets[0] / kind.period * kind.is_yearly)
+        self.emphasis = emphasis / emphasis.mean()
 
     def draw(self, count: int) -> tuple[torch.Tensor, Weeks]:
         """Outcomes and inputs. Some cases have a short history, and some look several periods ahead."""
@@ -28,13 +34,13 @@ class Lessons:
         def uniform(low: float = 0, high: float = 1) -> torch.Tensor:
             return low + (high - low) * torch.rand(count, 1, 1, device=self.device)
 
-        period, (_, stocked, length) = self.period, self.stock.shape
-        offsets = torch.arange(period, device=self.device)
-        offsets = offsets - period * torch.arange(DEPTH, device=self.device)[:, None]
-        series, start = uniform(0, stocked - 0.5).long(), uniform(DEPTH, length // period - 2).long()
+        kind, offsets, (_, stocked, length) = self.kind, self.offsets, self.stock.shape
+        period, depth = kind.period, kind.depth
+        far_share, short_share, shortest = (0.12, 0.92, 0.15) if kind.is_yearly else (0.3, 0.4, 1)
+        series, start = uniform(0, stocked - 0.5).long(), uniform(depth, length // period - 2).long()
         rows = start * period + (uniform(0, period) * (uniform() < 0.6)).long() + offsets
-        waited = period * (uniform() < 0.3) * (TRAINED_AHEAD ** uniform()).floor()
-        history = period * torch.where(uniform() < 0.4, 1 + uniform() ** 2 * DEPTH, DEPTH)
+        waited = period * (uniform() < far_share) * (kind.trained_ahead ** uniform()).floor()
+        history = period * torch.where(uniform() < short_share, shortest + uniform() ** 2 * depth, depth)
         values, *others = self.stock[:, series, rows]
         seen = ~values.isnan() & (offsets < -waited) & (offsets >= -waited - history)
         clock, newest = rows[:, :1] % period, offsets[:, 0] == -waited - period
@@ -43,7 +49,11 @@ class Lessons:
         )
 
 
-def _simulated(kind: str, seed: int) -> np.ndarray:
-    series = Simulation(seed, _ROWS[kind], *_STEPS[kind][seed % len(_STEPS[kind])])
-    slow = trailing_mean(series.weather, PERIODS[kind] // 2)
+def _simulated(kind: Kind, seed: int) -> np.ndarray:
+    series = (
+        Years(seed, (kind.depth + 5) * kind.period, kind.period)
+        if kind.is_yearly
+        else Simulation(seed, _ROWS[kind], *_STEPS[kind][seed % len(_STEPS[kind])])
+    )
+    slow = trailing_mean(series.weather, kind.period // 2)
     return np.array([series.values, series.rest, series.special, series.weather, slow], np.float32)

@@ -4,19 +4,22 @@ import numpy as np
 from scipy.signal import lfilter
 from scipy.special import expit
 
+from training.draws import Draws, standard
+
 HOUR = np.arange(24.0)
 # Of buildings, regions, remainders, air and weather.
 _HOURLY_SHARES, _COARSE_SHARES = (0.62, 0.08, 0.1, 0.13, 0.07), (0.55, 0.15, 0.03, 0.12, 0.15)
 
 
-class Simulation:
+class Simulation(Draws):
     """One series with its calendar, in `rows` of so many `hours`, whose `year` has so many days.
 
     It is made as (day, hour) arrays, and its habits are drawn on the way.
     """
 
     def __init__(self, seed: int, rows: int, hours: int, year: int) -> None:
-        self.random, self.rows, self.days = np.random.default_rng(seed), rows, rows * hours // 24
+        super().__init__(seed)
+        self.rows, self.days = rows, rows * hours // 24
         self.shape, self.cycle = (self.days, 24), max(24 // hours, 1)
         self.elapsed = np.arange(rows * hours).reshape(self.shape)
         self.season = self.elapsed * np.pi / (12 * year) + self.random.uniform(0, 7)
@@ -29,19 +32,6 @@ class Simulation:
         self.rest, self.special = (
             self._in_rows(np.repeat(each, 24)) * (hours <= 24) for each in (self.rest, self.special)
         )
-
-    def chance(self, share: float) -> bool:
-        return bool(self.random.random() < share)
-
-    def size(self, low: float, high: float) -> float:
-        return float(np.exp(self.random.uniform(np.log(low), np.log(high))))
-
-    def shocks(self, count: int) -> np.ndarray:
-        return self.random.standard_t(self.size(3, 20), count)
-
-    def wander(self, memory: float, count: int) -> np.ndarray:
-        kept, shocks = np.exp(-1 / memory), self.shocks(count + 1)
-        return lfilter([np.sqrt(1 - kept**2)], [1, -kept], shocks[1:], zi=kept * shocks[:1])[0]
 
     def hourly(self, shortest: float, longest: float) -> np.ndarray:
         return self.wander(self.size(shortest, longest), 24 * self.days).reshape(self.shape)
@@ -316,7 +306,7 @@ class Simulation:
         """Where the user gives none, the time of year stands in for it on longer steps."""
         if self.chance(0.75 if self.cycle > 1 else 0.55):
             measured = self._in_rows(self.weather + self.size(0.02, 0.4) * self.hourly(0.5, 20))
-            return _standard(measured) * self.size(0.5, 1)
+            return standard(measured) * self.size(0.5, 1)
         seasons = self.random.choice([-1, 1]) * np.sin(self.season + self.random.normal(0, 0.2))
         return self._in_rows(seasons) * (self.cycle == 1)
 
@@ -334,25 +324,11 @@ class Simulation:
         return values
 
     def _recorded(self, hourly: np.ndarray) -> np.ndarray:
-        """With gaps, on the scale that the forecaster would choose, in standard units."""
-        random, values, day = self.random, self._in_rows(hourly), self.cycle
-        logs = np.log(values + 0.25 * values.mean() + 1e-9)
-        on_logs, plain = (np.abs(each[day:] - each[:-day]).mean() for each in (logs, values))
-        if (on_logs * np.exp(logs.mean()) < 0.995 * plain) != self.chance(0.1):
-            values = logs
-        values = _standard(values)
-        for start in random.integers(values.size, size=random.poisson(self.size(0.1, 6))):
-            values[start : start + int(self.size(1, 15 + 6 * day))] = np.nan
-        if self.chance(0.1):
-            values[random.random(values.size) < self.size(0.01, 0.3)] = np.nan
+        values = self.recorded(self._in_rows(hourly), self.cycle, 15 + 6 * self.cycle)
         if self.chance(0.02):  # readings only while open
             shut = (abs(HOUR - 13) > self.size(4, 9)) | (self.weekend & self.chance(0.5))
             values[self._in_rows(shut) == 1] = np.nan
-        return values.clip(-30, 30)
+        return values
 
     def _in_rows(self, hourly: np.ndarray) -> np.ndarray:
         return hourly.reshape(self.rows, -1).mean(axis=1)
-
-
-def _standard(values: np.ndarray) -> np.ndarray:
-    return (values - values.mean()) / (values.std() + 1e-9)

@@ -42,14 +42,16 @@ def test_the_season_is_followed_without_weather_in_either_hemisphere(step, rows,
     assert 1 / 3 < (result["forecast"].mean() - last) / change < 1.3
 
 
-@pytest.mark.parametrize(("step", "steps"), [("D", 10), ("7D", 3), ("MS", 3)])
+@pytest.mark.parametrize(
+    ("step", "steps"), [("D", 7), ("D", 30), ("7D", 3), ("14D", 2), ("MS", 3), ("QS", 2)]
+)
 @pytest.mark.parametrize("known", [[], ["temp"]])
 def test_a_past_case_is_forecast_as_it_would_have_been_then(step, steps, known):
-    history = office(1500, step, winter=20, start="1968-01-01").drop(columns="truth")
+    history = office(800 if step == "D" else 3000, step, winter=20, start="1968-01-01").drop(columns="truth")
     history.loc[history.index % 17 == 0, "load"] = np.nan
     model = Forecaster("load", steps, known=known).fit(history)
     series, task = next(iter(model.models_.values())), model.task
-    origins = series.history.start + np.arange(20, 40)
+    origins = np.linspace(series.history.start + 10, series.until - steps, 20).astype(int)
 
     def forecasts(chosen, until):
         return build_cases(series.history, series.recipe, task, chosen, until, task.horizon).pretrained

@@ -14,6 +14,12 @@ def frame_of(history, future, horizon="24h", **settings):
     return Forecaster("load", horizon, known="temp", **settings).fit(history).predict(history, future).frame
 
 
+def cooled(frame):
+    is_open = frame["time"].dt.hour.between(9, 17) & (frame["time"].dt.day_of_week < 5)
+    cooling = 1.5 * is_open * np.maximum(frame["temp"] - 10, 0) ** 2
+    return frame.assign(load=frame["load"] + cooling, truth=frame["truth"] + cooling)
+
+
 @pytest.mark.parametrize("days", [5, 14])
 def test_a_short_history_gets_honest_bands_and_the_weathers_effect(days):
     inside, errors, blind_errors = [], [], []
@@ -40,10 +46,7 @@ def test_the_unit_of_measure_does_not_matter():
 
 
 def test_the_response_learns_cooling_that_runs_only_while_open():
-    frame = meter(200)
-    is_open = frame["time"].dt.hour.between(9, 17) & (frame["time"].dt.day_of_week < 5)
-    cooling = 1.5 * is_open * np.maximum(frame["temp"] - 10, 0) ** 2
-    frame = frame.assign(load=frame["load"] + cooling).drop(columns="truth")
+    frame = cooled(meter(200)).drop(columns="truth")
     model = Forecaster("load", known="temp", members=["pretrained", "response"])
     errors = backtest(model, frame, origins=20).scores.set_index("contender")["mae"]
     assert errors["response"] < 0.75 * errors["pretrained"]
@@ -87,11 +90,7 @@ def test_a_past_case_is_forecast_as_it_would_have_been_then(freq, horizon):
 @pytest.mark.parametrize(("freq", "steps"), [("3h", 8), ("30min", 45), ("h", 7 * 24), ("h", 20 * 24)])
 def test_the_networks_help_with_long_steps_broken_hours_and_far_days(freq, steps):
     """Beyond 48 leads the other members forecast only means of several hours."""
-    frame = meter(150, freq)
-    is_open = frame["time"].dt.hour.between(9, 17) & (frame["time"].dt.day_of_week < 5)
-    cooling = 1.5 * is_open * np.maximum(frame["temp"] - 10, 0) ** 2
-    frame = frame.assign(load=frame["load"] + cooling, truth=frame["truth"] + cooling)
-    history, future, truth = split(frame, steps)
+    history, future, truth = split(cooled(meter(150, freq)), steps)
     with_them, without = (
         np.abs(frame_of(history, future, steps, members=members)["forecast"] - truth).mean()
         for members in ("default", GENERAL_MEMBERS)

@@ -16,6 +16,7 @@ from casecast.forecast.on_timeline import NETWORKS, PRETRAINED, OnTimeline
 from casecast.forecast.pretrained.forecasts import pretrained_forecasts
 from casecast.forecast.recipe import Recipe
 from casecast.forecast.routine import Routine, depth
+from casecast.forecast.seasons import with_seasons
 from casecast.forecast.task import Task
 from casecast.forecast.timeline import LEAD_IN, period_steps
 from casecast.forecast.window import Window
@@ -94,7 +95,7 @@ def build_cases(
 
 def _build(track: Track, recipe: Recipe, task: Task, origins: Ints, until: int, horizon: Horizon) -> Cases:
     has_networks = not set(task.members).isdisjoint(NETWORKS)
-    lead_in = LEAD_IN * horizon.hour // horizon.hours_a_step
+    lead_in = LEAD_IN * horizon.hour // horizon.rows_a_step
     start = int(origins[0]) - max((depth(horizon) + 3) * horizon.cycle, lead_in * has_networks)
     # The pretrained network reads whole periods of the calendar.
     stop = int(origins[-1]) + horizon.reach + period_steps(horizon) * has_networks
@@ -105,6 +106,7 @@ def _build(track: Track, recipe: Recipe, task: Task, origins: Ints, until: int, 
         placed = OnTimeline.of(window, routine, recipe, horizon)
         if PRETRAINED in task.members:
             pretrained, band = pretrained_forecasts(placed, placed.timeline.target)
+            pretrained, band = with_seasons(pretrained, band, track, recipe, horizon, origins)
     features = Features(window, routine, recipe, horizon, pretrained)
     outcome = window.target[routine.places[:, horizon.cycle :]].astype(np.float32)
     attributes = features.attributes + features.departures

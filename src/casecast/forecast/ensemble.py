@@ -264,6 +264,8 @@ def _simple_forecasts(cases: Cases) -> dict[str, Floats]:
 
 def _best_simple(cases: Cases) -> str:
     """A few cases can overrule the pretrained network, or prefer persistence, only by a wide margin."""
+    if cases.pretrained is not None and cases.placed and cases.placed.timeline.kind.is_yearly:
+        return PRETRAINED  # these cases had too little of a year behind them to judge it by
     errors = {
         name: float(present_mean(np.abs(each - cases.outcome)))
         for name, each in _simple_forecasts(cases).items()

@@ -8,7 +8,7 @@ import numpy as np
 from casecast.arrays import Floats, Ints, ratio
 from casecast.errors import CasecastError
 from casecast.tables.grid import Grid
-from casecast.tables.spans import DAY, MEAN_MONTH, Span, SpanLike, count_steps
+from casecast.tables.spans import HOUR, MEAN_MONTH, WEEK, Span, SpanLike, count_steps
 
 MOST_BLOCKS = 48
 MOST_STEPS = 20_160  # two weeks of minutes
@@ -64,15 +64,22 @@ class Horizon:
         return max(self.cycle // 24, 1)
 
     @property
-    def hours_a_step(self) -> int:
-        """For steps between an hour and a day; otherwise 1."""
-        return max(24 // self.cycle, 1) if self.cycle > 1 else 1
+    def row_seconds(self) -> int:
+        """The length of the rows that the networks read: an hour, a week, a month, or else a step."""
+        if self.cycle > 1:
+            return HOUR
+        return MEAN_MONTH if self.step.months else self.step.seconds if self.step.seconds % WEEK else WEEK
+
+    @property
+    def rows_a_step(self) -> int:
+        """At least 1."""
+        return max(self.step.mean_seconds // self.row_seconds, 1)
 
     @property
     def season(self) -> int:
         """The cycles after which the pattern repeats: a week, or a year for weekly and longer steps."""
         seconds = self.step.mean_seconds
-        return 7 if seconds < 7 * DAY else max(round(12 * MEAN_MONTH / seconds), 1)
+        return 7 if seconds < WEEK else max(round(12 * MEAN_MONTH / seconds), 1)
 
     @property
     def overlap(self) -> int:

@@ -9,8 +9,10 @@ from casecast.errors import CasecastError
 from casecast.forecast.cases import Cases, build_cases
 from casecast.forecast.chronos import CHRONOS, ChronosMember
 from casecast.forecast.ensemble import Ensemble, cases_needed
+from casecast.forecast.on_timeline import PRETRAINED
 from casecast.forecast.recipe import Recipe
 from casecast.forecast.task import Task, origins_at
+from casecast.forecast.timeline import kind_of
 from casecast.tables.readings import Track
 
 _GROWTH_BEFORE_SETTLING = 0.5
@@ -134,16 +136,16 @@ class SeriesModel:
     def _first_cases(self, time: int) -> Cases:
         horizon, values = self.task.horizon, self.history.columns[self.target]
         first = self.history.start + int(np.isnan(values).argmin())
-        origins = origins_at(
-            self.task.grid, self.task.horizon, time, first + horizon.cycle, self.until - horizon.reach
-        )
+        last, least = self.until - horizon.reach, _least_cases(self.task)
+        if _reads_years(self.task) and self.until - first >= _least_rows(self.task):
+            last = max(last, first + least)  # though their outcomes are still incomplete
+        origins = origins_at(self.task.grid, horizon, time, first + horizon.cycle, last)
         # The first cases have hardly any routine behind them; they are used only when cases are scarce.
         settled = min(horizon.season, (len(origins) - cases_needed(horizon)) // 2)
         most = min(
             _MOST_CASES, _MOST_CASE_BLOCKS // len(horizon.block_starts), _MOST_CASE_STEPS // horizon.steps
         )
         origins = origins[max(settled, 0) :][-max(most, 3 * cases_needed(horizon)) :]
-        least = _least_cases(self.task)
         if len(origins) < least:
             raise _too_short(self.task, self.target, self._steps())
         if len(cases := self._cases(origins)) < least:
@@ -170,8 +172,19 @@ def _least_cases(task: Task) -> int:
     return 2 if task.horizon.cycle > 1 else 5
 
 
+def _reads_years(task: Task) -> bool:
+    return PRETRAINED in task.members and kind_of(task.horizon.row_seconds).is_yearly
+
+
+def _least_rows(task: Task) -> int:
+    """The pretrained network has bands of its own, so a year of bills is enough to forecast the next."""
+    if _reads_years(task):
+        return max(task.horizon.reach, task.horizon.gap + _least_cases(task) + 1)
+    return rows_needed(task, _least_cases(task))
+
+
 def _too_short(task: Task, target: str, found: int) -> CasecastError:
-    needed = rows_needed(task, _least_cases(task))
+    needed = _least_rows(task)
     return CasecastError(
         f"A forecast of {target!r} this far ahead needs {needed:,} consecutive rows, and found {found:,}; "
         "give a longer history or a shorter --horizon."

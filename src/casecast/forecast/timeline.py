@@ -1,4 +1,4 @@
-"""A stretch of one series as the networks read it: a row for each local hour, day or longer step."""
+"""A stretch of one series as the networks read it: a row for each local hour, day, week or month."""
 
 from dataclasses import dataclass, replace
 
@@ -6,10 +6,10 @@ import numpy as np
 
 from casecast.arrays import Floats, Ints, carried_on, ratio
 from casecast.forecast.horizon import Horizon
-from casecast.forecast.pretrained.network import PERIODS
+from casecast.forecast.pretrained.kinds import DAILY, HOURLY, MONTHLY, WEEKLY, Kind
 from casecast.forecast.recipe import Recipe
 from casecast.forecast.window import Window
-from casecast.tables.spans import DAY, HOUR, MEAN_MONTH
+from casecast.tables.spans import DAY, HOUR, MEAN_MONTH, WEEK
 
 LEAD_IN = 44 * 24  # rows before an origin: the weeks that the networks read, and the weather before them
 MOST_PERIODS_AHEAD = 93  # each costs a run of the pretrained network for every case
@@ -19,22 +19,27 @@ _YEAR = 8766 * HOUR
 _MIDWINTER = 22 * DAY  # or midsummer, in the south
 
 
+def kind_of(row_seconds: int) -> Kind:
+    """The weights that serve. The daily ones also take steps of several days."""
+    return {HOUR: HOURLY, WEEK: WEEKLY, MEAN_MONTH: MONTHLY}.get(row_seconds, DAILY)
+
+
 def suits(horizon: Horizon) -> bool:
     step = horizon.step.mean_seconds
-    in_whole_rows = HOUR % step == 0 or step % HOUR == DAY % step == 0 or DAY <= step <= MEAN_MONTH
+    in_whole_rows = HOUR % step == 0 or step % HOUR == DAY % step == 0 or DAY <= step <= 3 * MEAN_MONTH
     ends_well = horizon.reach % horizon.hour == 0 or horizon.reach > FEW_HOURS * horizon.hour
     return in_whole_rows and ends_well and horizon.reach <= MOST_PERIODS_AHEAD * period_steps(horizon)
 
 
 def rows_ahead(horizon: Horizon) -> tuple[int, int]:
     """The horizon's first row and its last, counted from the origin."""
-    first, stop = horizon.gap * horizon.hours_a_step, horizon.reach * horizon.hours_a_step
+    first, stop = horizon.gap * horizon.rows_a_step, horizon.reach * horizon.rows_a_step
     return first // horizon.hour, (stop - 1) // horizon.hour
 
 
 def period_steps(horizon: Horizon) -> int:
     """What the pretrained network forecasts at once: a day, or seven steps of a day or more."""
-    return horizon.cycle if horizon.cycle > 1 else PERIODS["daily"]
+    return horizon.cycle if horizon.cycle > 1 else DAILY.period
 
 
 @dataclass(frozen=True)
@@ -51,22 +56,22 @@ class Timeline:
 
     @classmethod
     def of(cls, window: Window, recipe: Recipe, horizon: Horizon, origin: int) -> tuple[Timeline, Ints]:
-        """With the rows (place, hour) of the window's places. A step of several hours stands in each."""
-        hours, seconds = horizon.hours_a_step, HOUR if horizon.cycle > 1 else horizon.step.mean_seconds
-        wall = (window.wall[:, None] + HOUR * np.arange(hours)).ravel()
+        """With the rows of each of the window's places. A step of several rows stands in each of them."""
+        each_step, seconds = horizon.rows_a_step, horizon.row_seconds
+        wall = (window.wall[:, None] + seconds * np.arange(each_step)).ravel()
         rows = (wall - window.wall[origin] % seconds) // seconds
         if horizon.step.months:  # which differ in length
             rows = np.round(wall[0] / seconds).astype(int) + np.arange(len(wall))
         # When the clock goes back, the repeated hour could put a later reading before an origin.
         repeated = np.append(False, wall[1:] <= np.maximum.accumulate(wall)[:-1])
-        target = np.where(repeated, np.nan, window.target.repeat(hours))
+        target = np.where(repeated, np.nan, window.target.repeat(each_step))
         calendar = [
             np.maximum(window.weekend, window.rest),
             window.occasion | window.holiday,
             window.year_end,
         ]
         others = np.column_stack([*calendar, *window.events.values(), window.known, window.past]).repeat(
-            hours, axis=0
+            each_step, axis=0
         )
         places, present = rows - rows.min(), ~np.isnan(target)
         counts = np.bincount(places)
@@ -75,15 +80,20 @@ class Timeline:
         table[:, 1:] = carried_on(ratio(np.array([np.bincount(places, each) for each in others.T]), counts)).T
         sizes = len(window.events), len(recipe.known)
         timeline = cls(int(rows.min()), seconds, table, *sizes, recipe.weather, recipe.is_weekly)
-        return timeline, rows.reshape(-1, hours)
+        return timeline, rows.reshape(-1, each_step)
+
+    @classmethod
+    def of_weeks(cls, target: Floats, weather: Floats) -> Timeline:
+        table = np.column_stack([target, np.zeros((len(target), 3)), weather]).astype(np.float32)
+        return cls(0, WEEK, table, events=0, known_count=1, weather=0, is_weekly=False)
 
     @property
     def stop(self) -> int:
         return self.start + len(self.table)
 
     @property
-    def kind(self) -> str:
-        return "daily" if self.row_seconds >= DAY else "hourly"
+    def kind(self) -> Kind:
+        return kind_of(self.row_seconds)
 
     @property
     def spans_a_year(self) -> bool:
@@ -112,7 +122,7 @@ class Timeline:
         if self.weather is not None:
             return self.known[:, self.weather]
         years = (np.arange(self.start, self.stop) * self.row_seconds - _MIDWINTER) / _YEAR
-        return np.asarray(np.cos(2 * np.pi * years) * (self.kind == "daily"))
+        return np.asarray(np.cos(2 * np.pi * years) * (self.kind is DAILY))
 
     def times_of_day(self, rows: Ints, count: int) -> Floats:
         return _waves(rows * self.row_seconds % DAY / DAY, count)

@@ -20,7 +20,7 @@ from casecast.monitor.presets import PRESETS
 from casecast.output import PathLike
 from casecast.tables.configuration import Strict, read_settings
 from casecast.tables.grid import Grid
-from casecast.tables.spans import DAY, HOUR, Span
+from casecast.tables.spans import DAY, HOUR, WEEK, Span
 from casecast.tables.zones import check_zone
 
 PM25 = "pm25"
@@ -159,7 +159,7 @@ class Config(Strict):
     timezone: Annotated[str, AfterValidator(check_zone)]
     step: Seconds = HOUR
     index: str = "us-epa-2024"
-    retention: Annotated[Seconds, Field(ge=7 * DAY)] | None = None
+    retention: Annotated[Seconds, Field(ge=WEEK)] | None = None
     silent_after: Seconds = 3 * HOUR
     check_every: Seconds = 60
     most_series: Annotated[int, Field(ge=1)] = 10_000

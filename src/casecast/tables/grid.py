@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from casecast.arrays import Ints
-from casecast.tables.spans import DAY, HOUR, Span
+from casecast.tables.spans import DAY, HOUR, WEEK, Span
 from casecast.tables.zones import as_index, to_instants, to_wall
 
 _MONDAY = 4 * DAY  # 1970 began on a Thursday
@@ -28,7 +28,7 @@ class Grid:
         if step.months or step.seconds > HOUR:
             return cls(
                 step,
-                _MONDAY % step.seconds if step.seconds % (7 * DAY) == 0 < step.seconds else 0,
+                _MONDAY % step.seconds if step.seconds % WEEK == 0 < step.seconds else 0,
                 zone,
                 True,
             )

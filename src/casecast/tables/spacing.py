@@ -7,7 +7,7 @@ import numpy as np
 from casecast.arrays import Floats, Ints, runs
 from casecast.errors import CasecastError
 from casecast.tables.grid import Grid
-from casecast.tables.spans import DAY, HOUR, MEAN_MONTH, Span
+from casecast.tables.spans import DAY, HOUR, MEAN_MONTH, WEEK, Span
 from casecast.tables.zones import to_wall
 
 _ROUND_STEPS = np.array(
@@ -31,7 +31,7 @@ def find_spacing(seconds: Ints, series: Ints) -> Spacing | None:
     sample = gaps[:: len(gaps) // 20_000 * 2 + 1]
     sizes, counts = np.unique(sample, return_counts=True)
     mode, median = int(sizes[counts.argmax()]), float(np.median(sample))
-    if sizes[0] >= 20 * DAY and median >= 27 * DAY and (len(sample) == 1 or (sample % (7 * DAY)).any()):
+    if sizes[0] >= 20 * DAY and median >= 27 * DAY and (len(sample) == 1 or (sample % WEEK).any()):
         return Spacing(Span(months=max(round(np.quantile(sample, 0.25) / MEAN_MONTH), 1)))
     # With many rows missing, the step is not the commonest gap but the one that divides the others.
     if not (sizes % sizes[0]).any() and counts[0] >= 0.2 * len(sample) and sizes[0] in _ROUND_STEPS[5:]:

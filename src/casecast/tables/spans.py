@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from casecast.errors import CasecastError
 
-HOUR, DAY = 3600, 86400
+HOUR, DAY, WEEK = 3600, 86400, 604_800
 MEAN_MONTH = 2_629_746
 COMPLETE = 0.75  # the share of a period's readings without which it has no mean, as in air-quality rules
 SpanLike = str | int | dt.timedelta
@@ -15,7 +15,7 @@ _SECONDS = {
     "m|mins?|minutes?": 60,
     "h|hrs?|hours?": HOUR,
     "d|days?": DAY,
-    "w|weeks?": 7 * DAY,
+    "w|weeks?": WEEK,
 }
 _MONTHS = {"mo|mons?|months?": 1, "y|yrs?|years?": 12}
 _PART = r"(\d{1,9}(?:\.\d+)?)\s*([a-zA-Z]+)\s*"

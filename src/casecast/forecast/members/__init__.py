@@ -17,7 +17,7 @@ from casecast.forecast.members.ridge import RidgeMember
 from casecast.forecast.members.smoothing import SmoothingMember
 from casecast.forecast.members.trees import TreesMember
 from casecast.forecast.on_timeline import DYNAMICS, NETWORKS, PRETRAINED, RESPONSE
-from casecast.forecast.pretrained.network import PERIODS
+from casecast.forecast.pretrained.kinds import DAILY
 from casecast.forecast.task import Task
 from casecast.forecast.timeline import FEW_HOURS, MOST_PERIODS_AHEAD, suits
 
@@ -60,7 +60,7 @@ def suited(members: list[str], horizon: Horizon, known: list[str]) -> list[str]:
         f"for whole hours or {FEW_HOURS} hours to {MOST_PERIODS_AHEAD} days"
     )
     if not suits(horizon):
-        longer = f"at most {PERIODS['daily'] * MOST_PERIODS_AHEAD} steps of a day to a month"
+        longer = f"at most {DAILY.period * MOST_PERIODS_AHEAD} steps of a day to a quarter"
         lacks |= dict.fromkeys(NETWORKS, f"{hours}, or {longer}")
     if not suits(horizon) or horizon.cycle == 1:
         lacks[RESPONSE] = hours

@@ -7,18 +7,19 @@ import numpy as np
 
 from casecast.arrays import Floats, Ints, last_present, trailing_mean
 from casecast.forecast.on_timeline import OnTimeline
-from casecast.forecast.pretrained.network import DEPTH, PERIODS, TRAINED_AHEAD, Network, Weeks
+from casecast.forecast.pretrained.kinds import HOURLY, Kind
+from casecast.forecast.pretrained.network import Network, Weeks
 from casecast.forecast.timeline import Timeline
 
 _BATCH_ROWS = 1200  # to forecast at a time, whose arrays then stay in the cache
 _LONGEST_SILENCE = 7  # periods
 _WIDENING = 0.15  # bands grow with this power of the wait, where part of it is left out
-_GLITCH = {"hourly": 1.5, "daily": 3}  # in ranges of the readings before, from their middle
+_HOURLY_GLITCH, _GLITCH = 1.5, 3  # in ranges of the readings before, from their middle
 
 
 def pretrained_forecasts(placed: OnTimeline, values: Floats) -> tuple[Floats, Floats]:
     """The median and the 80% band's width of `values`, by case and lead. It reads none after an origin."""
-    timeline, rows, period = placed.timeline, placed.rows, PERIODS[placed.timeline.kind]
+    timeline, rows, period = placed.timeline, placed.rows, placed.timeline.kind.period
     origins = timeline.start + _after_last_reading(values, placed.origins - timeline.start, timeline.kind)
     periods, slots = np.divmod(np.maximum(rows - origins[:, None, None], 0), period)
     # A period further ahead is forecast as if the readings had stopped some periods before it.
@@ -27,22 +28,20 @@ def pretrained_forecasts(placed: OnTimeline, values: Floats) -> tuple[Floats, Fl
     weather = timeline.main_weather()
     rest, special = timeline.calendar[:, :2].T * timeline.is_weekly
     columns = np.array([values, rest, special, weather, trailing_mean(weather, period // 2)], np.float32)
-    asked, size = (
-        np.stack([origins[cases] + period * waited, rows[cases, -1, -1], waited]),
-        _BATCH_ROWS // period,
-    )
-    guesses = np.hstack(
-        [_guess(timeline, columns, *asked[:, first : first + size]) for first in range(0, len(wanted), size)]
-    )
+    asked = np.stack([origins[cases] + period * waited, rows[cases, -1, -1], waited])
+    batches = np.split(asked, range(size := _BATCH_ROWS // period, len(wanted), size), axis=1)
+    guesses = np.hstack([_guess(timeline, columns, *batch) for batch in batches])
     median, width = guesses[:, places.reshape(rows.shape), slots].mean(axis=-1)
     return median + placed.within, width
 
 
 def _guess(timeline: Timeline, columns: Floats, firsts: Ints, lasts: Ints, waited: Ints) -> Floats:
-    period, ages = PERIODS[timeline.kind], np.arange(DEPTH)
-    rows = firsts[:, None, None] + (np.arange(period) - period * ages[:, None])
-    # Further ahead than it was trained, whole weeks of the wait are left out.
-    skipped = np.maximum((waited - TRAINED_AHEAD) // 7 + 1, 0) * 7
+    kind = timeline.kind
+    period, ages = kind.period, np.arange(kind.depth)
+    rows = firsts[:, None, None] + kind.offsets
+    # Further ahead than it was trained, whole weeks or years of the wait are left out.
+    whole = 1 if kind.is_yearly else 7
+    skipped = np.maximum((waited - kind.trained_ahead) // whole + 1, 0) * whole
     rows[:, 1:], waited = rows[:, 1:] - period * skipped[:, None, None], waited - skipped
     values, rest, special, weather, slow = columns.take(rows - timeline.start, axis=1, mode="clip")
     # Past the horizon no weather is given, so the period before stands in.
@@ -52,18 +51,19 @@ def _guess(timeline: Timeline, columns: Floats, firsts: Ints, lasts: Ints, waite
     newest = (ages == waited[:, None, None] + 1).astype(np.float32)
     values, clock = np.where(seen, values, 0), (rows[:, :1] % period).astype(np.float32)
     weeks = Weeks(values, seen.astype(np.float32), rest, special, weather, slow, clock, newest)
-    guess = _network(timeline.kind)(weeks)
+    guess = _network(kind.name)(weeks)
     widening = (1 + skipped / (waited + 1))[:, None] ** _WIDENING
     return np.stack([guess.median, guess.steps.sum(axis=-1) * widening], dtype=np.float32)
 
 
-def _after_last_reading(values: Floats, origins: Ints, kind: str) -> Ints:
+def _after_last_reading(values: Floats, origins: Ints, kind: Kind) -> Ints:
     """Only the next reading can show a spike to be one. Until then, one far out of range is not believed."""
-    latest, period = last_present(~np.isnan(values)).clip(0), PERIODS[kind]
+    latest, period = last_present(~np.isnan(values)).clip(0), kind.period
     last = latest[origins - 1]
-    before = values.take(last[:, None] - np.arange(1, (DEPTH - 1) * period), mode="clip")
+    before = values.take(last[:, None] - np.arange(1, (kind.depth - 1) * period), mode="clip")
     low, high = np.fmin.reduce(before, axis=1), np.fmax.reduce(before, axis=1)
-    is_glitch = np.abs(values[last] - (low + high) / 2) > _GLITCH[kind] * np.maximum(high - low, 1)
+    furthest = _HOURLY_GLITCH if kind is HOURLY else _GLITCH
+    is_glitch = np.abs(values[last] - (low + high) / 2) > furthest * np.maximum(high - low, 1)
     last = np.where(is_glitch, latest[last - 1], last)
     return np.where(origins - last <= _LONGEST_SILENCE * period, last + 1, origins)
 

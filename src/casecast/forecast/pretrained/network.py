@@ -3,18 +3,18 @@
 A routine and the weather's effect are taken out of the past days first. One stage then decides which days to
 trust, and another blends what those days suggest for each hour.
 
-Steps of a day or more have weights of their own. For them, a "day" is seven steps and an "hour" is one.
+Steps of a day or more have weights of their own. For them, a "day" is a week or a year and an "hour" a step.
 """
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from casecast.forecast.pretrained.kinds import DAILY
+
 Array = Any
-PERIODS = {"hourly": 24, "daily": 7}  # the rows forecast at once, by the name of the weights
-DEPTH = 36  # the periods read, with the one to forecast
-TRAINED_AHEAD = 15  # periods
 LEVELS = (0.1, 0.3, 0.5, 0.7, 0.9)
 HEADS, DAY_WIDTH, HOUR_WIDTH, DAY_BLOCKS, HOUR_BLOCKS = 8, 32, 32, 1, 2
+_MEMORY = 10 / 36  # the routine's half-life, as a share of the periods read
 
 
 class Weeks(NamedTuple):
@@ -67,7 +67,7 @@ class Network:
         shape += [xp.log(routine.cover), explained]
         days = self._days(weeks, soft, apart, effect, xp.concatenate(shape, axis=-1))
         trust = xp.exp(self._linear("trust", days, HEADS).clip(-12, 12)).mT  # (case, head, day)
-        trust = trust / (DEPTH * self._mean(trust))
+        trust = trust / (trust.shape[-1] * self._mean(trust))
         kin = weeks.seen * (1.02 - apart) ** 2
         total = trust @ kin + 1e-4
         means, scatter = trust @ (kin * unusual) / total, trust @ (kin * abs(soft)) / total
@@ -85,13 +85,13 @@ class Network:
 
     def _routine(self, weeks: Weeks) -> _Routine:
         xp, (values, seen, rest) = self.xp, weeks[:3]
-        fading = 0.5 ** ((xp.ones_like(values[0, :, :1]).cumsum(0).mT - 1) / 10)
+        fading = 0.5 ** ((xp.ones_like(values[0, :, :1]).cumsum(0).mT - 1) / (_MEMORY * values.shape[1]))
 
-        is_daily = values.shape[-1] == PERIODS["daily"]
+        is_daily = values.shape[-1] == DAILY.period
 
         def mean(weights: Array, otherwise: Array) -> Array:
             sums = [fading @ (values * weights), fading @ weights]
-            if is_daily:  # weekdays are much alike, and weeks or months have no pattern of seven
+            if is_daily:  # weekdays are much alike, and longer steps have no pattern of seven
                 sums = [self._mean(each) * xp.ones_like(each) for each in sums]
             return (sums[0] + 1e-3 * otherwise) / (sums[1] + 1e-3)
 
@@ -176,7 +176,7 @@ class Network:
         facts += [seen, eve(seen), rest, eve(rest), self._mean(apart), self._mean(weeks.special)]
         facts += [weeks.rest[..., :1], weeks.rest[..., -1:], self._soft(self._mean(effect - effect[:, :1]))]
         days = self._linear("day", self.xp.concatenate(facts, axis=-1), DAY_WIDTH)
-        days = days + self.weight("age", DEPTH, DAY_WIDTH) + self._linear("shape", shape, DAY_WIDTH)
+        days = days + self.weight("age", *days.shape[1:]) + self._linear("shape", shape, DAY_WIDTH)
         for block in range(DAY_BLOCKS):
             days = self._mixed(f"days{block}", days + self._linear(f"query{block}", days[:, :1], DAY_WIDTH))
         return self._normal(days)

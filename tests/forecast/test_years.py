@@ -1,0 +1,59 @@
+"""Weeks, months and far horizons, where earlier years show what the last weeks cannot."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from casecast import CasecastError, Forecaster
+
+
+def school(step, years, seed=0, growth=0.0, fine="D"):
+    """Simulated means of a step. Heated in winter, and shut in August, which no smooth wave follows."""
+    times = pd.date_range("2012-01-01", f"{2012 + years}-01-01", freq=fine, inclusive="left", name="time")
+    random, elapsed = np.random.default_rng(seed), (times - times[0]).days / 365.25
+    heating = 60 * np.maximum(np.cos(2 * np.pi * (times.day_of_year - 15) / 365), 0)
+    truth = (100 + heating - 50 * (times.month == 8)) * (1 + growth) ** elapsed
+    table = pd.DataFrame({"truth": truth}, times).resample(step).mean()
+    return table.assign(load=table["truth"] + random.normal(0, 3, len(table))).reset_index()
+
+
+def last_steps(table, steps):
+    history = table[["time", "load"]][:-steps]
+    return Forecaster("load", steps).fit(history).predict(history), table[-steps:].reset_index()
+
+
+@pytest.mark.parametrize(("step", "steps"), [("7D", 52), ("14D", 26), ("28D", 13), ("MS", 12), ("QS", 4)])
+@pytest.mark.parametrize("years", [3, 7])
+def test_the_course_of_a_year_is_repeated(step, steps, years):
+    forecast, later = last_steps(school(step, years), steps)
+    error = (forecast.frame["forecast"] - later["truth"]).abs().mean()
+    assert error < 0.2 * later["truth"].std()
+
+
+def test_growth_carries_on():
+    table = school("MS", 6, growth=0.08)
+    forecast, later = last_steps(table, 12)
+    last_year = table["truth"][-24:-12].sum()
+    assert (forecast.periods["total"][0] - last_year) / (later["truth"].sum() - last_year) == pytest.approx(
+        1, abs=0.4
+    )
+
+
+def test_one_year_of_bills_gives_the_next_with_bands_that_hold():
+    pairs = [last_steps(school("MS", 2, seed), 12) for seed in range(10)]
+    result, later = pd.concat(each.frame for each, _ in pairs), pd.concat(each for _, each in pairs)
+    assert (result["forecast"] - later["truth"]).abs().mean() < 0.4 * later["truth"].std()
+    assert later["load"].between(result["q10"], result["q90"]).mean() > 0.7
+
+
+def test_less_history_than_horizon_is_refused():
+    with pytest.raises(CasecastError, match="needs 12 consecutive rows, and found 11"):
+        last_steps(school("MS", 2)[1:], 12)
+
+
+@pytest.mark.parametrize(("step", "a_day"), [("D", 1), ("6h", 4)])
+def test_a_far_horizon_expects_the_summer_closure(step, a_day):
+    table = school(step, 3, fine=step)
+    forecast, later = last_steps(table[table["time"] < "2014-09-20"], 90 * a_day)
+    by_month = forecast.frame["forecast"].groupby(later["time"].dt.month).mean()
+    assert by_month[7] - by_month[8] == pytest.approx(50, abs=15)
