@@ -51,9 +51,18 @@ def test_less_history_than_horizon_is_refused():
         last_steps(school("MS", 2)[1:], 12)
 
 
-@pytest.mark.parametrize(("step", "a_day"), [("D", 1), ("6h", 4)])
-def test_a_far_horizon_expects_the_summer_closure(step, a_day):
+@pytest.mark.parametrize(("step", "steps"), [("D", 90), ("6h", 4 * 90), ("3h", 8 * 300)])
+def test_a_far_horizon_expects_the_summer_closure(step, steps):
     table = school(step, 3, fine=step)
-    forecast, later = last_steps(table[table["time"] < "2014-09-20"], 90 * a_day)
+    forecast, later = last_steps(table[table["time"] < "2014-09-20"], steps)
     by_month = forecast.frame["forecast"].groupby(later["time"].dt.month).mean()
     assert by_month[7] - by_month[8] == pytest.approx(50, abs=15)
+
+
+@pytest.mark.parametrize("first_row", range(0, 12, 2))
+def test_the_rows_that_a_far_horizon_asks_for_are_enough_from_any_day(first_row):
+    """Cases lie several days apart here."""
+    table = school("12h", 1, fine="12h")[["time", "load"]][first_row:]
+    with pytest.raises(CasecastError, match="needs 204 consecutive rows"):
+        Forecaster("load", "90d").fit(table[:180])
+    assert len(Forecaster("load", "90d").fit(table[:204]).predict(table[:204]).frame) == 180

@@ -12,6 +12,7 @@ from casecast.tables.spans import HOUR, MEAN_MONTH, WEEK, Span, SpanLike, count_
 
 MOST_BLOCKS = 48
 MOST_STEPS = 20_160  # two weeks of minutes
+_CASES_A_HORIZON = 15
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Horizon:
 
     @property
     def cycle(self) -> int:
-        """The steps from one case to the next: a day's, or 1 for longer steps."""
+        """The steps in a day, or 1 for longer steps."""
         return self.step.per_day
 
     @property
@@ -82,9 +83,19 @@ class Horizon:
         return 7 if seconds < WEEK else max(round(12 * MEAN_MONTH / seconds), 1)
 
     @property
-    def overlap(self) -> int:
-        """How many cycles pass before a case's outcome is known."""
+    def cycles_ahead(self) -> int:
         return -(-self.reach // self.cycle)
+
+    @property
+    def cycles_apart(self) -> int:
+        """From one case to the next. A month of hours is dear, and nearly the same a day later."""
+        days = max(self.cycles_ahead // _CASES_A_HORIZON, 1) if self.cycle > 1 else 1
+        return days + (days % 7 == 0)  # so that every weekday has its turn
+
+    @property
+    def overlap(self) -> int:
+        """How many cases pass before a case's outcome is known."""
+        return -(-self.cycles_ahead // self.cycles_apart)
 
     @property
     def block_centres(self) -> Floats:

@@ -165,11 +165,11 @@ def _naive_cycles(values: Floats, horizon: Horizon) -> int:
     lengths = {
         1,
         horizon.season,
-        *([364] if horizon.step.mean_seconds <= DAY and horizon.overlap > 28 else []),
+        *([364] if horizon.step.mean_seconds <= DAY and horizon.cycles_ahead > 28 else []),
     }
 
     def error(cycles: int) -> float:
-        return _mean_change(values, cycles * -(-horizon.overlap // (2 * cycles)) * horizon.cycle)
+        return _mean_change(values, cycles * -(-horizon.cycles_ahead // (2 * cycles)) * horizon.cycle)
 
     return min(sorted(lengths), key=error)
 

@@ -14,6 +14,7 @@ from casecast.forecast.recipe import Recipe
 from casecast.forecast.task import Task, origins_at
 from casecast.forecast.timeline import kind_of
 from casecast.tables.readings import Track
+from casecast.tables.spans import DAY
 
 _GROWTH_BEFORE_SETTLING = 0.5
 _CYCLES_BEFORE_SETTLING = 400
@@ -123,13 +124,7 @@ class SeriesModel:
 
     def _catch_up(self, time: int) -> None:
         ensemble = self.ensembles[time]
-        origins = origins_at(
-            self.task.grid,
-            self.task.horizon,
-            time,
-            ensemble.last_origin + 1,
-            self.until - self.task.horizon.reach,
-        )
+        origins = self._origins(time, ensemble.last_origin + 1, self.until - self.task.horizon.reach)
         if len(origins) and len(cases := self._cases(origins)):
             ensemble.advance(cases)
 
@@ -139,7 +134,7 @@ class SeriesModel:
         last, least = self.until - horizon.reach, _least_cases(self.task)
         if _reads_years(self.task) and self.until - first >= _least_rows(self.task):
             last = max(last, first + least)  # though their outcomes are still incomplete
-        origins = origins_at(self.task.grid, horizon, time, first + horizon.cycle, last)
+        origins = self._origins(time, first + horizon.cycle, last)
         # The first cases have hardly any routine behind them; they are used only when cases are scarce.
         settled = min(horizon.season, (len(origins) - cases_needed(horizon)) // 2)
         most = min(
@@ -157,6 +152,14 @@ class SeriesModel:
         flat = (cases.upset < 1e-6) & ~(np.abs(cases.departure) > 1e-6).any(axis=1)
         return cases if flat.all() else cases[min(int(flat.argmin()), len(cases) - least) :]
 
+    def _origins(self, time: int, first: int, last: int) -> Ints:
+        """Days are skipped by date, so that fitting and updating choose the same ones."""
+        grid, horizon = self.task.grid, self.task.horizon
+        origins = origins_at(grid, horizon, time, first, last)
+        if horizon.cycles_apart == 1:
+            return origins
+        return origins[grid.wall(origins) // DAY % horizon.cycles_apart == 0]
+
     def _cases(self, origins: Ints) -> Cases:
         cases = build_cases(self.history, self.recipe, self.task, origins, self.until, self.task.horizon)
         return cases[~np.isnan(cases.outcome).all(axis=1)]
@@ -164,7 +167,7 @@ class SeriesModel:
 
 def rows_needed(task: Task, cases: int) -> int:
     """A cycle to look back on, then the cases, then the last one's outcome."""
-    return (cases + task.horizon.overlap) * task.horizon.cycle
+    return (cases * task.horizon.cycles_apart + task.horizon.cycles_ahead) * task.horizon.cycle
 
 
 def _least_cases(task: Task) -> int:

@@ -12,7 +12,7 @@ from casecast.forecast.window import Window
 from casecast.tables.spans import DAY, HOUR, MEAN_MONTH, WEEK
 
 LEAD_IN = 44 * 24  # rows before an origin: the weeks that the networks read, and the weather before them
-MOST_PERIODS_AHEAD = 93  # each costs a run of the pretrained network for every case
+MOST_CYCLES_AHEAD = 731  # the pretrained network runs once for every case and period ahead
 # The rest of a broken last hour has no known values, which matters in a horizon of up to so many.
 FEW_HOURS = 4
 _YEAR = 8766 * HOUR
@@ -28,7 +28,7 @@ def suits(horizon: Horizon) -> bool:
     step = horizon.step.mean_seconds
     in_whole_rows = HOUR % step == 0 or step % HOUR == DAY % step == 0 or DAY <= step <= 3 * MEAN_MONTH
     ends_well = horizon.reach % horizon.hour == 0 or horizon.reach > FEW_HOURS * horizon.hour
-    return in_whole_rows and ends_well and horizon.reach <= MOST_PERIODS_AHEAD * period_steps(horizon)
+    return in_whole_rows and ends_well and horizon.cycles_ahead <= MOST_CYCLES_AHEAD
 
 
 def rows_ahead(horizon: Horizon) -> tuple[int, int]:

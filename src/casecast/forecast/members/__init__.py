@@ -17,9 +17,8 @@ from casecast.forecast.members.ridge import RidgeMember
 from casecast.forecast.members.smoothing import SmoothingMember
 from casecast.forecast.members.trees import TreesMember
 from casecast.forecast.on_timeline import DYNAMICS, NETWORKS, PRETRAINED, RESPONSE
-from casecast.forecast.pretrained.kinds import DAILY
 from casecast.forecast.task import Task
-from casecast.forecast.timeline import FEW_HOURS, MOST_PERIODS_AHEAD, suits
+from casecast.forecast.timeline import FEW_HOURS, MOST_CYCLES_AHEAD, suits
 
 
 class Member(Protocol):
@@ -57,10 +56,10 @@ def suited(members: list[str], horizon: Horizon, known: list[str]) -> list[str]:
     lacks = {} if known else {RESPONSE: "a --known column"}
     hours = (
         "steps that make whole hours and days, "
-        f"for whole hours or {FEW_HOURS} hours to {MOST_PERIODS_AHEAD} days"
+        f"for whole hours or {FEW_HOURS} hours to {MOST_CYCLES_AHEAD} days"
     )
     if not suits(horizon):
-        longer = f"at most {DAILY.period * MOST_PERIODS_AHEAD} steps of a day to a quarter"
+        longer = f"at most {MOST_CYCLES_AHEAD} steps of a day to a quarter"
         lacks |= dict.fromkeys(NETWORKS, f"{hours}, or {longer}")
     if not suits(horizon) or horizon.cycle == 1:
         lacks[RESPONSE] = hours
