@@ -76,6 +76,14 @@ def test_times_that_never_have_readings_are_not_forecast():
     assert codes(result)["unobserved_times"] == 14
 
 
+def test_a_clock_change_does_not_make_long_steps_look_unobserved():
+    frame = plain(60)[:240].assign(
+        time=pd.date_range("2023-01-24", periods=240, freq="6h", tz="Europe/Berlin")
+    )
+    patchy = frame[["time", "load"]][frame.index % 5 > 0]
+    assert len(Forecaster("load", 20).fit(patchy).predict(patchy).frame) == 20
+
+
 def test_a_random_walk_is_forecast_about_as_well_as_by_its_last_value():
     frame = meter(12, "min")[["time"]]
     frame["load"] = np.random.default_rng(0).normal(size=len(frame)).cumsum()

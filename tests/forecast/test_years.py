@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from samples import codes
 
 from casecast import CasecastError, Forecaster
 
@@ -66,3 +67,13 @@ def test_the_rows_that_a_far_horizon_asks_for_are_enough_from_any_day(first_row)
     with pytest.raises(CasecastError, match="needs 204 consecutive rows"):
         Forecaster("load", "90d").fit(table[:180])
     assert len(Forecaster("load", "90d").fit(table[:204]).predict(table[:204]).frame) == 180
+
+
+@pytest.mark.parametrize("years", [2, 3, 6])
+@pytest.mark.parametrize("months_back", [3, 10])
+def test_a_bill_without_its_decimal_mark_is_left_out_and_named(years, months_back):
+    table = school("MS", years)
+    table.loc[len(table) - 12 - months_back, "load"] *= 100
+    forecast, later = last_steps(table, 12)
+    assert (forecast.frame["forecast"] - later["truth"]).abs().mean() < 0.5 * later["truth"].std()
+    assert codes(forecast)["spikes"] == 1

@@ -147,7 +147,9 @@ def _leads(track: Track, target: str, origin: int, task: Task) -> Ints:
     if days < 10:
         return leads
     ahead = grid.wall(origin + task.horizon.gap + leads)
-    kept = np.isin(ahead % DAY, seen % DAY) & (np.isin(ahead // DAY % 7, seen // DAY % 7) | (days < 15))
+    # By slot, as a clock change shifts steps of several hours within theirs.
+    kept = np.isin(ahead % DAY // grid.step.seconds, seen % DAY // grid.step.seconds)
+    kept &= np.isin(ahead // DAY % 7, seen // DAY % 7) | (days < 15)
     if not kept.any():
         raise CasecastError(
             f"{target!r} never has readings at the times of this horizon; give a longer --horizon."

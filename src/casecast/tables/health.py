@@ -12,7 +12,8 @@ FINDINGS = ("gaps", "spikes", "stuck", "dead")  # the codes of the notes on heal
 
 def spike_limits(values: Floats) -> tuple[float, float]:
     """A spike stands above the first figure and both its neighbours by more than the second."""
-    low, high = np.nanquantile(values, [0.01, 0.99])
+    # Among a few bills, an interpolated quantile would be made of the spike itself.
+    low, high = np.nanquantile(values, [0.01, 0.99], method="lower")
     # Where nearly every reading is the same, as with rain, the few others are the signal.
     return float(high), float(5 * (high - low)) if high > low else np.inf
 
