@@ -27,6 +27,14 @@ def test_a_glitch_in_the_newest_reading_does_not_run_away():
     assert np.median(np.abs(result["forecast"] - truth)) < 15
 
 
+@pytest.mark.parametrize(("days", "is_followed"), [(1, False), (4, True)])
+def test_one_huge_daily_reading_is_no_new_level_but_several_are(days, is_followed):
+    frame = plain(200).set_index("time").resample("D").mean().reset_index()
+    frame.loc[len(frame) - 7 - days :, "load"] *= 10
+    result, truth = updated(frame, -days, 7)
+    assert result["forecast"].mean() / truth.mean() == pytest.approx(10 if is_followed else 1, rel=0.35)
+
+
 @pytest.mark.parametrize("live_days", [4, 10, 25])
 def test_a_meter_that_goes_live(live_days):
     frame = plain(60 + live_days, start=pd.Timestamp("2023-03-10") - pd.Timedelta(days=60 + live_days))

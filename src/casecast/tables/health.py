@@ -34,12 +34,17 @@ def find_spikes(values: Floats, limits: tuple[float, float], day: int) -> Bools:
 
 
 def without_spikes(values: Floats, limits: tuple[float, float], day: int) -> Floats:
-    """Until the next reading shows whether the newest is a spike, it counts only up to a spike's height."""
+    """Until the next reading shows whether the newest is a spike, it counts only up to a spike's height.
+
+    A whole day's reading, or a bill, weighs so much that it then counts only as a high ordinary one.
+    """
     values = np.where(find_spikes(values, limits, day), np.nan, values)
     if len(present := np.flatnonzero(~np.isnan(values))) > 1:
         newest, previous = present[-1], present[-2]
         earlier = [values[newest - lag] for lag in (day, 7 * day) if lag <= newest]
-        values[newest] = min(values[newest], np.nanmax([limits[0], values[previous], *earlier]) + limits[1])
+        ordinary = np.nanmax([limits[0], values[previous], *earlier])
+        if values[newest] > ordinary + limits[1]:
+            values[newest] = ordinary + limits[1] * (day > 1)
     return values
 
 
