@@ -7,7 +7,8 @@ named in its class's `TRANSIENT`, which are caches and come back as None.
 import json
 import zipfile
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,19 @@ def write(path: PathLike, model: object, classes: Iterable[type]) -> None:
         archive.writestr(zipfile.ZipInfo(_DOCUMENT), document, zipfile.ZIP_DEFLATED)
 
 
+def kind_in(path: PathLike) -> str:
+    """The name of the stored model's class."""
+    with _opened(path) as (_, model):
+        return str(model["class"])
+
+
 def read(path: PathLike, classes: Iterable[type]) -> Any:
+    with _opened(path) as (archive, model):
+        return _unpack(model, archive, {kind.__name__: kind for kind in classes})
+
+
+@contextmanager
+def _opened(path: PathLike) -> Iterator[tuple[zipfile.ZipFile, Any]]:
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.filelist) > MOST_UNPACKED_BYTES:
@@ -61,7 +74,7 @@ def read(path: PathLike, classes: Iterable[type]) -> Any:
                     f"{path} has model format {document['format']}, newer than this casecast's {FORMAT}; "
                     "upgrade casecast."
                 )
-            return _unpack(document["model"], archive, {kind.__name__: kind for kind in classes})
+            yield archive, document["model"]
     except CasecastError:
         raise
     except OSError as error:

@@ -19,12 +19,19 @@ def file(write):
     return write(meter(40).drop(columns="truth").to_csv(index=False))
 
 
-def test_help_needs_no_heavy_library():
-    code = "import sys, casecast.cli; print(*sys.modules)"
+@pytest.mark.parametrize(
+    ("modules", "heavy"),
+    [
+        ("casecast.cli", {"numpy", "pandas", "sklearn"}),
+        ("casecast.loading, casecast.forecast.storage, casecast.cli.fleet", {"lightgbm", "scipy.stats"}),
+    ],
+)
+def test_help_and_saved_forecasts_wait_for_no_needless_library(modules, heavy):
+    code = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
-    assert not {"numpy", "pandas", "sklearn"} & set(loaded)
+    assert not heavy & set(loaded)
 
 
 def test_the_installed_command_reads_standard_input(file):

@@ -7,8 +7,8 @@ which the members' shared inputs show poorly. Where there is a routine or a know
 import hashlib
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
-import lightgbm
 import numpy as np
 from scipy.special import ndtr
 
@@ -17,6 +17,9 @@ from casecast.forecast.outlook import Outlook
 from casecast.forecast.task import Task
 from casecast.tables.readings import Track
 from casecast.tables.spans import COMPLETE, DAY
+
+if TYPE_CHECKING:  # slow to import, and few forecasts need it
+    import lightgbm
 
 _FEWEST_DAYS, _MOST_DAYS, _DAYS_BETWEEN_FITS = 200, 1500, 28
 _FEWEST_OF_EACH, _MOST_COLUMNS, _MOST_PERIODS_AHEAD = 20, 16, 3
@@ -77,6 +80,8 @@ def direct_chance(outlook: Outlook, edge: float, start: int, stop: int) -> float
 
 @lru_cache(32)
 def _learned(question: _Question) -> tuple[lightgbm.Booster, dict[str, Floats]] | None:
+    import lightgbm
+
     history, cycle, reach = question.history, question.task.horizon.cycle, question.ahead + question.steps
     values = history.columns[question.target]
     nearby = np.unique(np.array(_NEARBY_HOURS) * cycle // 24)
