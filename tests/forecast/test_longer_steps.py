@@ -43,11 +43,13 @@ def test_the_season_is_followed_without_weather_in_either_hemisphere(step, rows,
 
 
 @pytest.mark.parametrize(
-    ("step", "steps"), [("D", 7), ("D", 30), ("7D", 3), ("14D", 2), ("MS", 3), ("QS", 2)]
+    ("step", "steps"), [("12h", 40), ("D", 7), ("D", 30), ("7D", 3), ("14D", 2), ("MS", 3), ("QS", 2)]
 )
 @pytest.mark.parametrize("known", [[], ["temp"]])
 def test_a_past_case_is_forecast_as_it_would_have_been_then(step, steps, known):
-    history = office(800 if step == "D" else 3000, step, winter=20, start="1968-01-01").drop(columns="truth")
+    history = office(800 if step in ("12h", "D") else 3000, step, winter=20, start="1968-01-01").drop(
+        columns="truth"
+    )
     history.loc[history.index % 17 == 0, "load"] = np.nan
     model = Forecaster("load", steps, known=known).fit(history)
     series, task = next(iter(model.models_.values())), model.task

@@ -77,3 +77,18 @@ def test_a_bill_without_its_decimal_mark_is_left_out_and_named(years, months_bac
     forecast, later = last_steps(table, 12)
     assert (forecast.frame["forecast"] - later["truth"]).abs().mean() < 0.5 * later["truth"].std()
     assert codes(forecast)["spikes"] == 1
+
+
+@pytest.mark.parametrize("hours", [range(24), range(9, 19)])
+def test_far_hours_take_the_daily_course_of_their_own_season(hours):
+    """Simulated: heating in the morning, then from May cooling in the afternoon."""
+    times = pd.date_range("2022-01-01", "2023-07-10", freq="3h", inclusive="left", name="time")
+    peak = np.where(times.month.isin(range(5, 10)), 15, 9)
+    truth = 100 + 40 * (times.hour == peak)
+    table = pd.DataFrame(
+        {"truth": truth, "load": np.random.default_rng(0).normal(truth, 3)}, times
+    ).reset_index()
+    history = table[table["time"].dt.hour.isin(hours) & (table["time"] < "2023-04-01")][["time", "load"]]
+    result = Forecaster("load", "100d").fit(history).predict(history).frame.merge(table)
+    summer = result[result["time"] >= "2023-06-01"]
+    assert (summer["forecast"] - summer["truth"]).abs().max() < 20
