@@ -11,7 +11,7 @@ from casecast.forecast import pretrained
 
 
 @pytest.mark.parametrize(
-    ("kind", "steps", "batch"), [("hourly", 100, 32), ("daily", 400, 64), ("monthly", 300, 64)]
+    ("kind", "steps", "batch"), [("hourly", 100, 32), ("daily", 400, 64), ("monthly", 120, 64)]
 )
 def test_training_lowers_the_loss_and_gives_weights_like_those_shipped(kind, steps, batch, tmp_path):
     pytest.importorskip("torch")

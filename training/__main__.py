@@ -15,7 +15,7 @@ from training.muon import Muon
 _KINDS = {kind.name: kind for kind in KINDS}
 _FIRST_RATE, _LATER_RATE = 0.015, 0.0015
 _WORTH_COMPILING = 2000  # steps; it takes a minute, and a C++ compiler
-_OUTPUTS = ("shares", "steps", "regression")
+_OUTPUTS = ("shares", "steps", "regression", "seasons")
 
 
 def train(lessons: Lessons, steps: int, batch: int, start: Path | None) -> dict[str, np.ndarray]:
@@ -33,7 +33,7 @@ def train(lessons: Lessons, steps: int, batch: int, start: Path | None) -> dict[
         return weights[name]
 
     def loss_of(outcome: torch.Tensor, weeks: Weeks) -> torch.Tensor:
-        guess = Network(torch, weight)(weeks)
+        guess = Network(torch, lessons.kind, weight)(weeks)
         below, above = guess.steps.chunk(2, -1)
         distances = torch.cat([-below.cumsum(-1).flip(-1), 0 * below[..., :1], above.cumsum(-1)], -1)
         errors = (outcome.nan_to_num() - guess.median)[..., None] - distances

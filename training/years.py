@@ -23,7 +23,7 @@ class Years(Draws):
         if year == 12 and self.chance(0.1):  # a quarter stands in each of its months
             values, measured = (each.reshape(-1, 3).mean(axis=1).repeat(3) for each in (values, measured))
         self.values = self.recorded(values, 1, int(5 * self.month))
-        self.weather = standard(measured) * self.chance(0.3)
+        self.weather = standard(measured) * self.chance(0.4)
         self.rest = self.special = np.zeros(rows)
 
     def slow(self, shortest: float, longest: float) -> np.ndarray:
@@ -41,16 +41,16 @@ class Years(Draws):
         spells = self.month**0.4 * self.slow(0.15, 1.2) + self.size(0.1, 1.5) * self.slow(3, 15)
         return course + self.size(0.05, 0.25) * spells * (1 - 0.4 * self.random.random() * course)
 
-    def _closures(self) -> np.ndarray:
-        """The share of each row in holidays that come back every year, some of them on shifting dates."""
-        shut, length = np.zeros(self.rows), self.years[1] - self.years[0]
-        for _ in range(1 + self.random.integers(4)):
-            count, span = int(self.years[-1]) + 2, self.size(0.015, 0.2)
-            starts = np.arange(-1, count)[:, None] + self.random.random()
+    def _spells(self, count: int) -> np.ndarray:
+        """The share of each row in spells that come back every year, some of them on shifting dates."""
+        share, length = np.zeros(self.rows), self.years[1] - self.years[0]
+        for _ in range(count):
+            span = self.size(0.015, 0.2)
+            starts = np.arange(-1, int(self.years[-1]) + 2)[:, None] + self.random.random()
             starts += self.random.normal(0, self.size(0.001, 0.03), starts.shape)
             shared = np.minimum(self.years + length, starts + span) - np.maximum(self.years, starts)
-            shut += self.random.uniform(0.3, 1) * shared.clip(0).sum(axis=0) / length
-        return shut.clip(0, 1)
+            share += self.random.uniform(0.3, 1) * shared.clip(0).sum(axis=0) / length
+        return share.clip(0, 1)
 
     def _growth(self, unrest: float) -> np.ndarray:
         """Of the logarithm: a trend that bends, a wandering level, and changes of plant or tenant."""
@@ -71,7 +71,9 @@ class Years(Draws):
         changing = sum(self._profile(roughness) * self.slow(30, 400) for _ in range(3))
         habits = self._profile(roughness) + self.size(0.03, 0.8) * changing
         use = np.exp(self.chance(0.8) * min(unrest * self.size(0.3, 10), 0.5) * habits)
-        use *= 1 - self.chance(0.5) * self.size(0.03, 0.8) * self._closures()
+        use *= 1 - self.chance(0.5) * self.size(0.03, 0.8) * self._spells(1 + random.integers(4))  # holidays
+        if self.chance(0.08):  # a harvest, or a site that is open for one season
+            use *= 1 + self.size(1, 40) * self._spells(1)
         use += climate * np.exp(self.size(0.02, 0.3) * self.slow(20, 200))
         noise = unrest * (
             self.size(0.3, 1.3) * self.slow(0.05, 0.5) + self.size(0.15, 1.5) * self.slow(0.5, 6)
@@ -79,6 +81,8 @@ class Years(Draws):
         if self.chance(0.1):  # pollution, which comes and goes with the wind
             noise += self.size(0.1, 0.3) * self.month**0.5 * self.slow(0.03, 0.2)
         noise *= np.exp(self.size(0.03, 0.4) * (self.slow(3, 50) + self._profile(0)))
+        if self.chance(0.06):  # gas that only heats
+            use = (use - np.quantile(use, random.uniform(0.1, 0.4))).clip(0)
         return use * np.exp(self._growth(unrest) + noise.clip(-2, 2))
 
     def _with_faults(self, values: np.ndarray) -> np.ndarray:
@@ -87,5 +91,7 @@ class Years(Draws):
             is_off = random.random(self.rows) < self.size(0.05, 1)
             moved = values * is_off * random.normal(0, self.size(0.01, 0.25), self.rows)
             values = values + np.diff(moved, prepend=0)
+        if self.chance(0.3):  # a new wing, a refurbishment or a closure
+            values[random.integers(self.year, self.rows) :] *= self.size(0.3, 3) * self.chance(0.8)
         odd = random.random(self.rows) < self.chance(0.3) * self.size(0.03, 0.3) / self.year
         return np.where(odd, values * random.uniform(0, 1.6, self.rows), values).clip(0)

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 from samples import codes
 
-from casecast import CasecastError, Forecaster
+from casecast import CasecastError, Forecaster, backtest
+from casecast.forecast.wording import answer
 
 
 def school(step, years, seed=0, growth=0.0, fine="D"):
@@ -64,9 +65,9 @@ def test_a_far_horizon_expects_the_summer_closure(step, steps):
 def test_the_rows_that_a_far_horizon_asks_for_are_enough_from_any_day(first_row):
     """Cases lie several days apart here."""
     table = school("12h", 1, fine="12h")[["time", "load"]][first_row:]
-    with pytest.raises(CasecastError, match="needs 204 consecutive rows"):
-        Forecaster("load", "90d").fit(table[:180])
-    assert len(Forecaster("load", "90d").fit(table[:204]).predict(table[:204]).frame) == 180
+    with pytest.raises(CasecastError, match="needs 171 consecutive rows"):
+        Forecaster("load", "90d").fit(table[:170])
+    assert len(Forecaster("load", "90d").fit(table[:171]).predict(table[:171]).frame) == 180
 
 
 @pytest.mark.parametrize("years", [2, 3, 6])
@@ -92,3 +93,78 @@ def test_far_hours_take_the_daily_course_of_their_own_season(hours):
     result = Forecaster("load", "100d").fit(history).predict(history).frame.merge(table)
     summer = result[result["time"] >= "2023-06-01"]
     assert (summer["forecast"] - summer["truth"]).abs().max() < 20
+
+
+@pytest.mark.parametrize("years", [4, 6, 9])
+@pytest.mark.parametrize("factor", [0, 2])
+def test_a_closure_or_a_new_wing_is_followed_however_long_the_history(years, factor):
+    held = []
+    for seed in range(4):
+        table = school("MS", years, seed)
+        table.loc[len(table) - 16 :, ["load", "truth"]] *= factor
+        forecast, later = last_steps(table, 12)
+        before = table["truth"][:12].mean()
+        assert forecast.frame["forecast"].mean() == pytest.approx(factor * before, abs=0.3 * before)
+        held.append(later["load"].between(forecast.frame["q10"], forecast.frame["q90"]))
+    assert np.mean(held) > 0.6
+
+
+@pytest.mark.parametrize("years", [3, 4, 5, 7])
+def test_a_harvest_that_returns_every_year_is_kept(years):
+    table = school("MS", years)
+    table["load"] = np.random.default_rng(0).normal(100, 5, len(table)) * (
+        1 + 19 * (table["time"].dt.month == 9)
+    )
+    forecast, _ = last_steps(table, 12)
+    assert forecast.frame["forecast"][8] == pytest.approx(2000, rel=0.25)
+
+
+def test_one_year_of_bills_shows_the_weathers_effect():
+    random, table = np.random.default_rng(0), school("MS", 2)[["time"]]
+    table["temp"] = 6 - 8 * np.cos(np.arange(24) * np.pi / 6) + random.normal(0, 1.5, 24)
+    table["gas"] = 50 * (20 - table["temp"]) + random.normal(0, 15, 24)
+    history, future = table[:12], table[12:][["time", "temp"]]
+    model = Forecaster("gas", 12, known="temp").fit(history)
+    plain, colder = (
+        model.predict(history, future.assign(temp=future["temp"] - less)).frame for less in (0, 2)
+    )
+    assert (colder["forecast"] - plain["forecast"]).mean() == pytest.approx(100, rel=0.4)
+
+
+@pytest.mark.parametrize(
+    ("step", "rows", "steps"),
+    [("12h", 730, 730), ("D", 365, 365), ("7D", 51, 52), ("28D", 13, 13), ("QS", 4, 4)],
+)
+def test_a_year_of_any_step_gives_the_next(step, rows, steps):
+    table = school(step, 3, fine="12h")
+    history = table[["time", "load"]][:rows]
+    frame = Forecaster("load", "1y").fit(history).predict(history).frame.merge(table)
+    assert len(frame) == steps
+    assert (frame["forecast"] - frame["truth"]).abs().mean() < 0.5 * frame["truth"].std()
+
+
+def test_bills_without_a_horizon_ask_for_a_longer_one():
+    with pytest.raises(CasecastError, match="24h is shorter than the data's 1mo steps"):
+        Forecaster("load").fit(school("MS", 2))
+
+
+@pytest.mark.parametrize(
+    ("step", "steps", "name"),
+    [("QS", 4, "January 2014 to December 2014"), ("12h", 62, "Mon 1 Dec 2014 to Wed 31 Dec 2014")],
+)
+def test_the_answer_covers_a_far_horizon_to_its_end(step, steps, name):
+    forecast, _ = last_steps(school(step, 3, fine="12h"), steps)
+    assert f"{name}: load should average" in answer(forecast.outlooks[0])
+
+
+@pytest.mark.parametrize(("bills", "has_record"), [(12, False), (18, True)])
+def test_forecasts_from_under_a_year_are_no_record_of_one_from_a_year(bills, has_record, tmp_path):
+    forecast, _ = last_steps(school("MS", 3)[: bills + 12], 12)
+    forecast.report(tmp_path / "report.html")
+    assert ("How recent forecasts did" in (tmp_path / "report.html").read_text()) == has_record
+
+
+def test_seasonal_naive_repeats_last_year_as_soon_as_there_is_one():
+    table = school("MS", 2)[["time", "load"]]
+    frame = backtest(Forecaster("load", 12), table, origins=["2013-01-01"]).frame
+    np.testing.assert_allclose(frame["seasonal naive"], table["load"][:12], rtol=1e-5)

@@ -19,7 +19,7 @@ from casecast.cli.options import (
     with_range_targets,
 )
 from casecast.cli.terminal import print_table, progress, say, say_notes
-from casecast.notes import figure, printable, share
+from casecast.notes import counted, figure, printable, share
 from casecast.output import check_outputs
 
 if TYPE_CHECKING:
@@ -95,7 +95,7 @@ def backtest(
 
 def _print(result: Backtest) -> None:
     summary = result.summary
-    print(f"{summary['origins']} origins; quantile loss {figure(summary['quantile_loss'])}.")
+    print(f"{counted(int(summary['origins']), 'origin')}; quantile loss {figure(summary['quantile_loss'])}.")
     for sentence in result.verdict:
         print(printable(sentence))
     print_table(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from casecast import __version__
@@ -71,7 +72,9 @@ class ForecastJob:
         records["ranking"] = []
         for outlook in forecast.outlooks:
             recent = recent_record(outlook)
-            errors = ratio(recent.error, recent.size), ratio(recent.naive_error, recent.size)
+            errors = (
+                ratio(np.array([recent.error, recent.naive_error]), recent.size) if recent else [np.nan] * 2
+            )
             row = _ranked(meter, outlook.target, readings, *map(float, errors))
             if self.threshold is not None:
                 row["chance"] = chance_sentence(outlook, self.threshold)

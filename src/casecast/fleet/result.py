@@ -43,12 +43,13 @@ class FleetResult:
             f"{counted(ranking['series'].nunique(), 'meter')}"
         )
         losing = int((ranking["error"] > 1.001 * ranking["naive_error"]).sum())
-        sentences = [
-            f"{done}; {failed:,} failed." if failed else f"{done}.",
-            f"The median {'' if self.is_backtest else 'recent '}error is "
-            f"{share(ranking['error'].median(), 1)} of a meter's "
-            f"mean, and seasonal naive did better on {losing:,} of {len(ranking):,}.",
-        ]
+        sentences = [f"{done}; {failed:,} failed." if failed else f"{done}."]
+        if scored := ranking["error"].count():
+            sentences.append(
+                f"The median {'' if self.is_backtest else 'recent '}error is "
+                f"{share(ranking['error'].median(), 1)} of a meter's "
+                f"mean, and seasonal naive did better on {losing:,} of {scored:,}."
+            )
         if self.is_backtest:
             rivals = self.scores[self.scores["kind"].isin(["baseline", "yours"])]
             sentences += [

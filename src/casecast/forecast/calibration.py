@@ -21,7 +21,7 @@ _PENALTY = 80.0  # on the spread's slopes, in cases
 _RECENT_CASES = 90
 _TAILS = 4  # Student's degrees of freedom, where no errors show the tails
 # A situation has amounts, then signed distances, then plain signs.
-_DOUBT, _AMOUNTS, _DISTANCES = 0, slice(6), slice(6, 8)
+DOUBT, _AMOUNTS, _DISTANCES = 0, slice(6), slice(6, 8)
 # The slopes are shrunk toward these, by which the spread grows nearly in step with all amounts and errors.
 _EXPECTED_SLOPES = np.array([0.55, 0.05, 0.05, 0.1, 0, 0, 0, 0, 0.15, 0, 0, 0, 0, 0.1, 0.1, 0, 0])
 
@@ -113,13 +113,16 @@ class NetworkBands:
     """The pretrained network's own, which say more than a few errors. Those give only the paths' courses."""
 
     def __init__(self, ledger: Ledger, horizon: Horizon) -> None:
-        unit = DOUBTS_IN_BAND / (2 * stdtrit(_TAILS, 0.9))
-        quantiles = [unit * stdtrit(_TAILS, each) for each in (LEVELS, PATH_LEVELS)]
-        errors = ledger.errors / horizon.to_leads(ledger.situation[..., _DOUBT])
-        self.standard = Standard(quantiles[0], quantiles[1], _courses(errors))
+        errors = ledger.errors / horizon.to_leads(ledger.situation[..., DOUBT])
+        self.standard = Standard(network_quantiles(LEVELS), network_quantiles(PATH_LEVELS), _courses(errors))
 
     def spread(self, origins: Ints, situation: Floats, ledger: Ledger) -> Floats:
-        return situation[..., _DOUBT]
+        return situation[..., DOUBT]
+
+
+def network_quantiles(levels: Floats) -> Floats:
+    """Of the pretrained network's errors, in its doubts."""
+    return np.asarray(DOUBTS_IN_BAND * stdtrit(_TAILS, levels) / (2 * stdtrit(_TAILS, 0.9)))
 
 
 def _recent_sizes(relative: Floats, known: Ints) -> Floats:

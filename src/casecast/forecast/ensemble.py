@@ -69,7 +69,7 @@ class Ensemble:
         if self.members:
             self.reserves = [NAIVE, PERSISTENCE] if has_full_set(self.members) else []
         else:
-            self.reserves = [_best_simple(cases[-horizon.season :])]
+            self.reserves = [_best_simple(cases, horizon)]
         self.voters: list[str] = []
         self._waiting: WeakSet[Deferred] | None = None
         self.ledger: Ledger | None = None
@@ -262,10 +262,11 @@ def _simple_forecasts(cases: Cases) -> dict[str, Floats]:
     } | ({} if cases.pretrained is None else {PRETRAINED: cases.pretrained})
 
 
-def _best_simple(cases: Cases) -> str:
+def _best_simple(cases: Cases, horizon: Horizon) -> str:
     """A few cases can overrule the pretrained network, or prefer persistence, only by a wide margin."""
-    if cases.pretrained is not None and cases.placed and cases.placed.timeline.kind.is_yearly:
-        return PRETRAINED  # these cases had too little of a year behind them to judge it by
+    if cases.pretrained is not None and np.isnan(cases.outcome[1:, -horizon.cycle :]).all():
+        return PRETRAINED  # no other has a record from which to make the last leads' bands
+    cases = cases[-horizon.season :]
     errors = {
         name: float(present_mean(np.abs(each - cases.outcome)))
         for name, each in _simple_forecasts(cases).items()

@@ -8,7 +8,7 @@ import numpy as np
 from casecast.arrays import Floats, Ints, ratio
 from casecast.errors import CasecastError
 from casecast.tables.grid import Grid
-from casecast.tables.spans import HOUR, MEAN_MONTH, WEEK, Span, SpanLike, count_steps
+from casecast.tables.spans import DAY, HOUR, MEAN_MONTH, WEEK, Span, SpanLike, count_steps
 
 MOST_BLOCKS = 48
 MOST_STEPS = 20_160  # two weeks of minutes
@@ -35,6 +35,7 @@ class Horizon:
             raise CasecastError(
                 f"Readings {step} apart are too close to forecast; give --every 1min or longer."
             )
+        length, gap = _in_days(length, step, "--horizon"), _in_days(gap, step, "--gap")
         steps, waiting = count_steps(length, step, "--horizon"), count_steps(gap, step, "--gap")
         if steps < 1 or steps + waiting > MOST_STEPS:
             raise CasecastError(
@@ -138,6 +139,21 @@ class Horizon:
         return np.asarray(
             blocks[..., low] * (1 - place % 1) + blocks[..., np.minimum(low + 1, count - 1)] * (place % 1)
         )
+
+
+def _in_days(length: SpanLike, step: Span, setting: str) -> SpanLike:
+    """Months differ in length, so on steps of fixed length they become the nearest whole days and steps."""
+    if str(length).strip().isdigit() or isinstance(length, int):
+        return length
+    span = Span.parse(length, setting)
+    if 0 < span.mean_seconds < 0.9 * step.mean_seconds and setting == "--horizon":
+        raise CasecastError(
+            f"A horizon of {length} is shorter than the data's {step} steps; give a longer --horizon."
+        )
+    if step.months or not span.months:
+        return length
+    unit = max(step.seconds, DAY)
+    return f"{round(span.mean_seconds / unit) * unit // DAY}d"
 
 
 @lru_cache(64)

@@ -16,6 +16,7 @@ from casecast.forecast.on_timeline import DYNAMICS, PRETRAINED
 from casecast.forecast.opinion import Opinion, blended
 from casecast.forecast.outlook import MEDIAN, Outlook
 from casecast.forecast.scenarios import Change, as_usual, changed
+from casecast.forecast.second_opinion import network_opinion
 from casecast.forecast.series_model import SeriesModel
 from casecast.forecast.task import Task
 from casecast.tables.readings import Track
@@ -47,7 +48,7 @@ class Issuer:
         shares = ensemble.combiner.shares(issued.accuracy[0, 0], self._horizon.places[leads]).tolist()
         weights = dict(zip(ensemble.voters, shares, strict=True))
         self._dynamics = self._dynamics_opinion(further, weights)
-        opinions = self._opinions(track)
+        opinions = self._opinions(track, case)
         self._median = self._median_of(issued.centre, opinions)
         if members:
             weights = dict.fromkeys(self._task.members, 0.0) | weights
@@ -107,11 +108,17 @@ class Issuer:
             track, self._recipe, self._task, np.array([self._origin]), self._origin, self._horizon
         )
 
-    def _opinions(self, track: Track) -> dict[str, Opinion]:
-        if self._chronos is None or self._chronos.rests:
-            return self._dynamics
-        opinion = self._chronos.opinion(track, self._recipe, self._task, self._origin, self._horizon)
-        return self._dynamics | {CHRONOS: replace(opinion, quantiles=opinion.quantiles[:, self._leads])}
+    def _opinions(self, track: Track, case: Cases) -> dict[str, Opinion]:
+        found = {PRETRAINED: network_opinion(self._ensemble, case, self._horizon)}
+        if self._chronos and not self._chronos.rests:
+            found[CHRONOS] = self._chronos.opinion(
+                track, self._recipe, self._task, self._origin, self._horizon
+            )
+        return self._dynamics | {
+            name: replace(each, quantiles=each.quantiles[:, self._leads])
+            for name, each in found.items()
+            if each
+        }
 
     def _dynamics_opinion(self, further: Ints, weights: dict[str, float]) -> dict[str, Opinion]:
         """Its median so counts twice: the others share much, and its record was made on fewer cases."""
@@ -125,8 +132,8 @@ class Issuer:
         return {DYNAMICS: Opinion(dynamics.LEVELS, quantiles, weight)}
 
     def _median_with(self, track: Track) -> Floats:
-        centre = self._ensemble.issue(self._case(track), self._horizon).centre
-        return self._median_of(centre, self._opinions(track))
+        case = self._case(track)
+        return self._median_of(self._ensemble.issue(case, self._horizon).centre, self._opinions(track, case))
 
     def _median_of(self, centre: Floats, opinions: dict[str, Opinion]) -> Floats:
         median = centre[:, self._leads] + self._bias

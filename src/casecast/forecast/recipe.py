@@ -171,6 +171,10 @@ def _naive_cycles(values: Floats, horizon: Horizon) -> int:
     def error(cycles: int) -> float:
         return _mean_change(values, cycles * -(-horizon.cycles_ahead // (2 * cycles)) * horizon.cycle)
 
+    # A first year cannot show how it repeats, but over months it is what people would compare with.
+    year = max(lengths)
+    if year > 7 and len(values) >= year * horizon.cycle and np.isinf(error(year)):
+        return year
     return min(sorted(lengths), key=error)
 
 

@@ -17,7 +17,7 @@ from casecast.tables.health import without_spikes
 from casecast.tables.readings import Track
 from casecast.tables.spans import DAY
 
-_WEEKS_READ = (WEEKLY.depth - 1) * WEEKLY.period
+_WEEKS_READ = WEEKLY.depth * WEEKLY.period  # with a year to spare for the weather's means
 # How far the forecast is moved grows with the weeks ahead, and with the weeks that have readings.
 _LEVEL_SHARES, _COURSE_SHARES = ((0, 2, 6), (0, 0.6, 1)), ((0, 8), (0, 0.75))
 _WEEKS_SEEN = (30, 52)

@@ -1,5 +1,6 @@
 """Everything learned about one target of one series."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -12,13 +13,13 @@ from casecast.forecast.ensemble import Ensemble, cases_needed
 from casecast.forecast.on_timeline import PRETRAINED
 from casecast.forecast.recipe import Recipe
 from casecast.forecast.task import Task, origins_at
-from casecast.forecast.timeline import kind_of
 from casecast.tables.readings import Track
 from casecast.tables.spans import DAY
 
 _GROWTH_BEFORE_SETTLING = 0.5
 _CYCLES_BEFORE_SETTLING = 400
 _UPHEAVALS_BEFORE_REFIT = 10
+_LEAST_SHARE = 0.95  # of the horizon that the history must span: a year has only 51 whole weeks
 _MOST_CASES = 3650
 _MOST_CASE_BLOCKS = 45_000
 _MOST_CASE_STEPS = 1_000_000
@@ -131,17 +132,23 @@ class SeriesModel:
     def _first_cases(self, time: int) -> Cases:
         horizon, values = self.task.horizon, self.history.columns[self.target]
         first = self.history.start + int(np.isnan(values).argmin())
-        last, least = self.until - horizon.reach, _least_cases(self.task)
-        if _reads_years(self.task) and self.until - first >= _least_rows(self.task):
-            last = max(last, first + least)  # though their outcomes are still incomplete
-        origins = self._origins(time, first + horizon.cycle, last)
+        origins, least = (
+            self._origins(time, first + horizon.cycle, self.until - horizon.reach),
+            _least_cases(self.task),
+        )
+        if len(origins) < cases_needed(horizon) and PRETRAINED in self.task.members:
+            # It has bands of its own, so cases whose outcome is still open will do, and are the latest.
+            origins = self._origins(
+                time, first + horizon.cycle, self.until - horizon.gap - min(horizon.steps, horizon.cycle)
+            )
+            origins = origins[1 - cases_needed(horizon) :]
         # The first cases have hardly any routine behind them; they are used only when cases are scarce.
         settled = min(horizon.season, (len(origins) - cases_needed(horizon)) // 2)
         most = min(
             _MOST_CASES, _MOST_CASE_BLOCKS // len(horizon.block_starts), _MOST_CASE_STEPS // horizon.steps
         )
         origins = origins[max(settled, 0) :][-max(most, 3 * cases_needed(horizon)) :]
-        if len(origins) < least:
+        if len(origins) < least or self.until - first < _LEAST_SHARE * horizon.reach:
             raise _too_short(self.task, self.target, self._steps())
         if len(cases := self._cases(origins)) < least:
             raise CasecastError(
@@ -171,19 +178,16 @@ def rows_needed(task: Task, cases: int) -> int:
 
 
 def _least_cases(task: Task) -> int:
-    """For the bands of seasonal naive."""
-    return 2 if task.horizon.cycle > 1 else 5
-
-
-def _reads_years(task: Task) -> bool:
-    return PRETRAINED in task.members and kind_of(task.horizon.row_seconds).is_yearly
+    """For the bands of seasonal naive. A year has too few quarters for five."""
+    return 2 if task.horizon.cycle > 1 else int(np.clip(task.horizon.season - 1, 3, 5))
 
 
 def _least_rows(task: Task) -> int:
-    """The pretrained network has bands of its own, so a year of bills is enough to forecast the next."""
-    if _reads_years(task):
-        return max(task.horizon.reach, task.horizon.gap + _least_cases(task) + 1)
-    return rows_needed(task, _least_cases(task))
+    horizon, cases = task.horizon, _least_cases(task)
+    if PRETRAINED not in task.members:
+        return rows_needed(task, cases)
+    for_cases = horizon.gap + (cases * horizon.cycles_apart + 1) * horizon.cycle
+    return max(math.ceil(_LEAST_SHARE * horizon.reach), for_cases)
 
 
 def _too_short(task: Task, target: str, found: int) -> CasecastError:

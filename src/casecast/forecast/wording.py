@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from casecast.forecast.limits import WARN_AT, Limit, chance_rows
@@ -9,6 +10,9 @@ from casecast.forecast.outlook import MEDIAN, Outlook
 from casecast.forecast.periods import measured, periods, summary
 from casecast.notes import figure
 from casecast.tables.grid import Grid
+from casecast.tables.spans import DAY
+
+_MOST_DAYS_BY_FIRST = 14
 
 
 def day_name(time: pd.Timestamp, grid: Grid) -> str:
@@ -22,6 +26,8 @@ def moment_name(time: pd.Timestamp, grid: Grid) -> str:
 def period_name(outlook: Outlook, period: slice) -> str:
     grid, positions = outlook.task.grid, outlook.positions[period]
     first, last, end = (grid.time(position) for position in (positions[0], positions[-1], positions[-1] + 1))
+    if grid.step.mean_seconds > DAY:  # a quarter, or a week, ends later than it is dated
+        last = end - pd.DateOffset(days=1)
     if grid.step.follows_calendar or (first == first.normalize() and end == end.normalize()):
         return " to ".join(dict.fromkeys(day_name(time, grid) for time in (first, last)))
     return f"{moment_name(first, grid)} to {moment_name(end, grid)}"
@@ -31,17 +37,32 @@ def band(row: dict[str, Any], of: str) -> str:
     return " to ".join(figure(row[f"{of}_{level}"]) for level in ("q10", "q90"))
 
 
+def main_period(outlook: Outlook) -> slice:
+    """The first day of a few, or else the whole horizon."""
+    days = periods(outlook)
+    return days[0] if len(days) <= _MOST_DAYS_BY_FIRST else slice(0, len(outlook.leads))
+
+
+def peak_name(outlook: Outlook, period: slice, time: pd.Timestamp) -> str:
+    grid, cycle = outlook.task.grid, outlook.task.horizon.cycle
+    is_one_day = cycle > 1 and period.stop - period.start < 2 * cycle
+    return f"{time:%H:%M}" if is_one_day else moment_name(time, grid)
+
+
 def answer(outlook: Outlook) -> str:
-    """The first day, or else the whole horizon."""
-    period, grid = periods(outlook)[0], outlook.task.grid
+    period = main_period(outlook)
     row = summary(outlook, period)
     label = "" if outlook.members else f"Simple forecast ({next(iter(outlook.weights))}). "
     start = f"{label}{period_name(outlook, period)}: {outlook.target} should"
     if period.stop == 1:
         return f"{start} be about {figure(row['mean'])}, and is 80% likely to lie from {band(row, 'mean')}."
-    when = day_name(row["peak_time"], grid) if grid.step.follows_calendar else f"{row['peak_time']:%H:%M}"
+    when = peak_name(outlook, period, row["peak_time"])
     # Where any step is nearly as likely as another, naming one would mislead.
-    when = f" around {when}" if row["peak_time_chance"] > min(2 / (period.stop - period.start), 0.6) else ""
+    when = (
+        f" around {when}"
+        if row["peak_time_chance"] > np.clip(2 / (period.stop - period.start), 0.05, 0.6)
+        else ""
+    )
     return (
         f"{start} average {figure(row['mean'])} and peak at {figure(row['peak'])}{when}; "
         f"the peak is 80% likely to lie from {band(row, 'peak')}."
@@ -54,7 +75,7 @@ def range_answer(low: Outlook, high: Outlook) -> str:
 
 
 def chance_sentence(outlook: Outlook, threshold: float) -> str:
-    period = periods(outlook)[0]
+    period = main_period(outlook)
     peak, mean = (
         percent((measured(outlook.paths, period, of) > threshold).mean()) for of in ("peak", "mean")
     )

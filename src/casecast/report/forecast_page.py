@@ -61,18 +61,9 @@ def _cautions_by_section(forecast: Forecast) -> list[list[Note]]:
 
 
 def _section(outlook: Outlook, threshold: float | None) -> dict[str, Any]:
-    grid, cases, recent = outlook.task.grid, precedents_of(outlook), recent_record(outlook)
-    rows = [
-        summary(outlook, period) | {"name": wording.period_name(outlook, period)}
-        for period in periods(outlook)
-    ]
-    for row in rows:
-        row["bands"] = {of: wording.band(row, of) for of in ("mean", "total", "peak")}
-        row["peak_name"] = (
-            wording.day_name(row["peak_time"], grid)
-            if grid.step.follows_calendar
-            else f"{row['peak_time']:%H:%M}"
-        )
+    cases, recent, days = precedents_of(outlook), recent_record(outlook), periods(outlook)
+    main = wording.main_period(outlook)
+    rows = [_period_row(outlook, period) for period in (days if main in days else [main, *days])]
     median = outlook.quantiles[:, MEDIAN]
     return {
         "target": outlook.target,
@@ -98,13 +89,23 @@ def _section(outlook: Outlook, threshold: float | None) -> dict[str, Any]:
         if outlook.what_if is None
         else {"mean": (outlook.what_if - median).mean(), "top": outlook.what_if.max() - median.max()},
         "recent": recent,
-        "recent_chart": _recent(outlook, recent),
+        "recent_chart": recent and _recent(outlook, recent),
+    }
+
+
+def _period_row(outlook: Outlook, period: slice) -> dict[str, Any]:
+    row = summary(outlook, period)
+    return row | {
+        "name": wording.period_name(outlook, period),
+        "bands": {of: wording.band(row, of) for of in ("mean", "total", "peak")},
+        "peak_name": wording.peak_name(outlook, period, row["peak_time"]),
     }
 
 
 def _case_name(outlook: Outlook, case: Precedent) -> str:
-    grid = outlook.task.grid
-    return wording.day_name(grid.time(case.origin + outlook.task.horizon.gap), grid)
+    grid, horizon = outlook.task.grid, outlook.task.horizon
+    ends = [horizon.gap, horizon.reach - 1] if horizon.steps > horizon.cycle else [horizon.gap]
+    return " to ".join(wording.day_name(grid.time(case.origin + end), grid) for end in ends)
 
 
 def _fan(outlook: Outlook, cases: list[Precedent], threshold: float | None) -> Figure:

@@ -51,7 +51,7 @@ def _guess(timeline: Timeline, columns: Floats, firsts: Ints, lasts: Ints, waite
     newest = (ages == waited[:, None, None] + 1).astype(np.float32)
     values, clock = np.where(seen, values, 0), (rows[:, :1] % period).astype(np.float32)
     weeks = Weeks(values, seen.astype(np.float32), rest, special, weather, slow, clock, newest)
-    guess = _network(kind.name)(weeks)
+    guess = _network(kind)(weeks)
     widening = (1 + skipped / (waited + 1))[:, None] ** _WIDENING
     return np.stack([guess.median, guess.steps.sum(axis=-1) * widening], dtype=np.float32)
 
@@ -69,7 +69,7 @@ def _after_last_reading(values: Floats, origins: Ints, kind: Kind) -> Ints:
 
 
 @cache
-def _network(kind: str) -> Network:
-    with files(__package__).joinpath(f"{kind}.npz").open("rb") as file:
+def _network(kind: Kind) -> Network:
+    with files(__package__).joinpath(f"{kind.name}.npz").open("rb") as file:
         weights = dict(np.load(file))
-    return Network(np, lambda name, rows, columns: weights[name])
+    return Network(np, kind, lambda name, rows, columns: weights[name])

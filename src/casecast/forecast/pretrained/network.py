@@ -9,7 +9,7 @@ Steps of a day or more have weights of their own. For them, a "day" is a week or
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from casecast.forecast.pretrained.kinds import DAILY
+from casecast.forecast.pretrained.kinds import DAILY, Kind
 
 Array = Any
 LEVELS = (0.1, 0.3, 0.5, 0.7, 0.9)
@@ -53,8 +53,8 @@ class _Routine(NamedTuple):
 class Network:
     """`weight(name, rows, columns)` supplies each matrix."""
 
-    def __init__(self, xp: Any, weight: Callable[[str, int, int], Array]) -> None:
-        self.xp, self.weight = xp, weight
+    def __init__(self, xp: Any, kind: Kind, weight: Callable[[str, int, int], Array]) -> None:
+        self.xp, self.kind, self.weight = xp, kind, weight
         self._averages: dict[int, Array] = {}
 
     def __call__(self, weeks: Weeks) -> Guess:
@@ -67,7 +67,7 @@ class Network:
         shape += [xp.log(routine.cover), explained]
         days = self._days(weeks, soft, apart, effect, xp.concatenate(shape, axis=-1))
         trust = xp.exp(self._linear("trust", days, HEADS).clip(-12, 12)).mT  # (case, head, day)
-        trust = trust / (trust.shape[-1] * self._mean(trust))
+        trust = trust / (self.kind.depth * self._mean(trust))
         kin = weeks.seen * (1.02 - apart) ** 2
         total = trust @ kin + 1e-4
         means, scatter = trust @ (kin * unusual) / total, trust @ (kin * abs(soft)) / total
@@ -85,9 +85,8 @@ class Network:
 
     def _routine(self, weeks: Weeks) -> _Routine:
         xp, (values, seen, rest) = self.xp, weeks[:3]
-        fading = 0.5 ** ((xp.ones_like(values[0, :, :1]).cumsum(0).mT - 1) / (_MEMORY * values.shape[1]))
-
-        is_daily = values.shape[-1] == DAILY.period
+        fading = 0.5 ** ((xp.ones_like(values[0, :, :1]).cumsum(0).mT - 1) / (_MEMORY * self.kind.depth))
+        is_daily = self.kind == DAILY
 
         def mean(weights: Array, otherwise: Array) -> Array:
             sums = [fading @ (values * weights), fading @ weights]
@@ -142,14 +141,23 @@ class Network:
         now = weeks.weather - self._mean(fading @ (weeks.weather * seen)) / routine.cover
         size = self._mean(fading @ (abs(now) * seen)) / routine.cover + 0.05
         now, busy = now / size, height / (self._mean(fading @ abs(height)) / fading.sum() + 1) - 1
-        plain, bent = centred(now), centred(xp.sqrt(now * now + 1))
-        signals = [plain, centred(weeks.slow_weather) / size, bent, plain * busy, bent * busy, unusual]
+        raw = [now, weeks.slow_weather / size, xp.sqrt(now * now + 1)]
+        if self.kind.is_yearly:
+            raw = [each - self._mean(fading @ (each * seen)) / routine.cover for each in raw]
+        plain, slow, bent = map(centred, raw)
+        signals = [plain, slow, bent, plain * busy, bent * busy, unusual]
         table = xp.stack(signals, axis=1)
         kept, *penalties = xp.exp(self.weight("regression", 1, len(signals) + 1))[0]
         changes = table[:, :, 1:-1] - 0.6 * kept * table[:, :, 2:]
         weights = seen[:, 1:-1] * seen[:, 2:] * xp.sqrt(fading.mT[:-2]) / (1 + abs(changes[:, -1]))
         flat = changes.reshape(len(table), len(signals), -1)
         sums = (flat * weights.reshape(len(table), 1, -1)) @ flat.mT
+        if self.kind.is_yearly:  # one year has no changes, but its seasons show the weather's effect
+            course = [*raw, 0 * now, 0 * now, (weeks.values - routine.level) / routine.unit]
+            means = xp.concatenate([fading @ (each * seen) for each in course], axis=1) / (
+                fading @ seen + 1e-3
+            )
+            sums = sums + 0.1 * xp.exp(self.weight("seasons", 1, 1)) * means @ means.mT
         gram, moments, squares = sums[:, :-1, :-1], sums[:, :-1, -1:], sums[:, -1:, -1:] + 1
         slopes = self._solved(
             xp.concatenate([gram + xp.diag(15 * xp.stack(penalties[:-1])), moments], axis=-1)
