@@ -132,16 +132,12 @@ class SeriesModel:
     def _first_cases(self, time: int) -> Cases:
         horizon, values = self.task.horizon, self.history.columns[self.target]
         first = self.history.start + int(np.isnan(values).argmin())
-        origins, least = (
-            self._origins(time, first + horizon.cycle, self.until - horizon.reach),
-            _least_cases(self.task),
-        )
+        earliest, least = first + horizon.cycle, _least_cases(self.task)
+        origins = self._origins(time, earliest, self.until - horizon.reach)
         if len(origins) < cases_needed(horizon) and PRETRAINED in self.task.members:
-            # It has bands of its own, so cases whose outcome is still open will do, and are the latest.
-            origins = self._origins(
-                time, first + horizon.cycle, self.until - horizon.gap - min(horizon.steps, horizon.cycle)
-            )
-            origins = origins[1 - cases_needed(horizon) :]
+            # That network has bands of its own, so a simple forecast can use cases that are still open.
+            latest = self.until - horizon.gap - min(horizon.steps, horizon.cycle)
+            origins = self._origins(time, earliest, latest)[1 - cases_needed(horizon) :]
         # The first cases have hardly any routine behind them; they are used only when cases are scarce.
         settled = min(horizon.season, (len(origins) - cases_needed(horizon)) // 2)
         most = min(
