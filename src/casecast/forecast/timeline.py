@@ -19,11 +19,6 @@ _YEAR = 8766 * HOUR
 _MIDWINTER = 22 * DAY  # or midsummer, in the south
 
 
-def kind_of(row_seconds: int) -> Kind:
-    """The weights that serve. The daily ones also take steps of several days."""
-    return {HOUR: HOURLY, WEEK: WEEKLY, MEAN_MONTH: MONTHLY}.get(row_seconds, DAILY)
-
-
 def suits(horizon: Horizon) -> bool:
     step = horizon.step.mean_seconds
     in_whole_rows = HOUR % step == 0 or step % HOUR == DAY % step == 0 or DAY <= step <= 3 * MEAN_MONTH
@@ -93,7 +88,8 @@ class Timeline:
 
     @property
     def kind(self) -> Kind:
-        return kind_of(self.row_seconds)
+        """The weights that serve. The daily ones also take steps of several days."""
+        return {HOUR: HOURLY, WEEK: WEEKLY, MEAN_MONTH: MONTHLY}.get(self.row_seconds, DAILY)
 
     @property
     def spans_a_year(self) -> bool:

@@ -135,16 +135,19 @@ class Network:
         xp, seen, fading, unusual = self.xp, weeks.seen, routine.fading, routine.unusual
         height = (routine.usual - routine.floor) / routine.unit
 
-        def centred(signal: Array) -> Array:
-            return signal - fading @ (signal * seen) / (fading @ seen + 1e-3)
+        def by_hour(signal: Array) -> Array:
+            return fading @ (signal * seen) / (fading @ seen + 1e-3)
 
-        now = weeks.weather - self._mean(fading @ (weeks.weather * seen)) / routine.cover
-        size = self._mean(fading @ (abs(now) * seen)) / routine.cover + 0.05
+        def overall(signal: Array) -> Array:
+            return self._mean(fading @ (signal * seen)) / routine.cover
+
+        now = weeks.weather - overall(weeks.weather)
+        size = overall(abs(now)) + 0.05
         now, busy = now / size, height / (self._mean(fading @ abs(height)) / fading.sum() + 1) - 1
         raw = [now, weeks.slow_weather / size, xp.sqrt(now * now + 1)]
         if self.kind.is_yearly:
-            raw = [each - self._mean(fading @ (each * seen)) / routine.cover for each in raw]
-        plain, slow, bent = map(centred, raw)
+            raw = [each - overall(each) for each in raw]
+        plain, slow, bent = (each - by_hour(each) for each in raw)
         signals = [plain, slow, bent, plain * busy, bent * busy, unusual]
         table = xp.stack(signals, axis=1)
         kept, *penalties = xp.exp(self.weight("regression", 1, len(signals) + 1))[0]
@@ -154,9 +157,7 @@ class Network:
         sums = (flat * weights.reshape(len(table), 1, -1)) @ flat.mT
         if self.kind.is_yearly:  # one year has no changes, but its seasons show the weather's effect
             course = [*raw, 0 * now, 0 * now, (weeks.values - routine.level) / routine.unit]
-            means = xp.concatenate([fading @ (each * seen) for each in course], axis=1) / (
-                fading @ seen + 1e-3
-            )
+            means = xp.concatenate([by_hour(each) for each in course], axis=1)
             sums = sums + 0.1 * xp.exp(self.weight("seasons", 1, 1)) * means @ means.mT
         gram, moments, squares = sums[:, :-1, :-1], sums[:, :-1, -1:], sums[:, -1:, -1:] + 1
         slopes = self._solved(
