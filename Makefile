@@ -13,7 +13,7 @@ test: .venv/.installed
 # The same tests on the lower bounds in pyproject.toml, which include pandas 2.
 test-oldest: .venv/.installed
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-oldest
-	$(BIN)/uv pip install --quiet --python .venv-oldest --resolution lowest-direct --editable ".[test]"
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv-oldest --resolution lowest-direct --editable ".[test]"
 	.venv-oldest/bin/$(PYTEST)
 
 lint: .venv/.installed

@@ -8,27 +8,41 @@ import numpy as np
 import pytest
 
 from casecast.forecast import pretrained
+from casecast.forecast.pretrained.kinds import DAILY, HOURLY, MONTHLY
+from casecast.forecast.pretrained.network import Network
+
+ROOT = Path(__file__).parents[1]
 
 
-@pytest.mark.parametrize(
-    ("kind", "steps", "batch"), [("hourly", 100, 32), ("daily", 400, 64), ("monthly", 120, 64)]
-)
-def test_training_lowers_the_loss_and_gives_weights_like_those_shipped(kind, steps, batch, tmp_path):
+def shapes(weights):
+    return {name: each.shape for name, each in weights.items()}
+
+
+def shipped(name):
+    return np.load(Path(pretrained.__file__).with_name(f"{name}.npz"))
+
+
+@pytest.mark.parametrize("kind", [HOURLY, DAILY, MONTHLY], ids=lambda kind: kind.name)
+def test_training_lowers_the_loss_and_the_shipped_weights_have_less(kind, monkeypatch):
+    torch = pytest.importorskip("torch")
+    monkeypatch.syspath_prepend(ROOT)
+    from training.__main__ import train
+    from training.lessons import Lessons, simulated
+
+    lessons = Lessons(kind, [simulated(kind, seed) for seed in range(30)], "cpu")
+    untrained, trained = train(lessons, 0, 32, None), train(lessons, 50, 32, None)
+    assert shapes(trained) == shapes(shipped(kind.name))
+    outcome, weeks = lessons.draw(500)
+
+    def loss(weights):
+        network = Network(torch, kind, lambda name, *_: torch.tensor(weights[name]))
+        return lessons.loss(network(weeks), outcome, weeks).item()
+
+    assert loss(shipped(kind.name)) < loss(trained) < 0.95 * loss(untrained)
+
+
+def test_the_command_writes_weights_like_those_shipped(tmp_path):
     pytest.importorskip("torch")
-    command = [
-        sys.executable,
-        "-m",
-        "training",
-        kind,
-        tmp_path / "new.npz",
-        "--series=60",
-        f"--steps={steps}",
-        f"--batch={batch}",
-    ]
-    run = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True, check=True)
-    losses = [float(line.split()[-1]) for line in run.stdout.splitlines()]
-    assert np.mean(losses[-3:]) < 0.95 * np.mean(losses[:2])
-    new, shipped = np.load(tmp_path / "new.npz"), np.load(Path(pretrained.__file__).with_name(f"{kind}.npz"))
-    assert {name: each.shape for name, each in new.items()} == {
-        name: each.shape for name, each in shipped.items()
-    }
+    options = ["weekly", tmp_path / "new.npz", "--series=4", "--steps=2", "--batch=8"]
+    subprocess.run([sys.executable, "-m", "training", *options], cwd=ROOT, check=True)
+    assert shapes(np.load(tmp_path / "new.npz")) == shapes(shipped("weekly"))

@@ -2,14 +2,16 @@
 
 import argparse
 from collections.abc import Callable
+from functools import partial
+from multiprocessing import Pool
 from pathlib import Path
 
 import numpy as np
 import torch
 
 from casecast.forecast.pretrained.kinds import KINDS
-from casecast.forecast.pretrained.network import LEVELS, Network, Weeks
-from training.lessons import Lessons
+from casecast.forecast.pretrained.network import Network, Weeks
+from training.lessons import Lessons, simulated
 from training.muon import Muon
 
 _KINDS = {kind.name: kind for kind in KINDS}
@@ -25,7 +27,7 @@ def train(lessons: Lessons, steps: int, batch: int, start: Path | None) -> dict[
     weights = {
         name: torch.tensor(each, device=lessons.device, requires_grad=True) for name, each in given.items()
     }
-    levels, total = torch.tensor(LEVELS, device=lessons.device), torch.zeros((), device=lessons.device)
+    total = torch.zeros((), device=lessons.device)
 
     def weight(name: str, rows: int, columns: int) -> torch.Tensor:
         if name not in weights:
@@ -33,12 +35,7 @@ def train(lessons: Lessons, steps: int, batch: int, start: Path | None) -> dict[
         return weights[name]
 
     def loss_of(outcome: torch.Tensor, weeks: Weeks) -> torch.Tensor:
-        guess = Network(torch, lessons.kind, weight)(weeks)
-        below, above = guess.steps.chunk(2, -1)
-        distances = torch.cat([-below.cumsum(-1).flip(-1), 0 * below[..., :1], above.cumsum(-1)], -1)
-        errors = (outcome.nan_to_num() - guess.median)[..., None] - distances
-        pinball = (errors * (levels - (errors < 0).float())).mean(-1) * ~outcome.isnan() * lessons.emphasis
-        return (pinball / (guess.unit + 0.03) * (weeks.seen.sum((1, 2)) > 4)[:, None]).mean()
+        return lessons.loss(Network(torch, lessons.kind, weight)(weeks), outcome, weeks)
 
     with torch.no_grad():
         loss_of(*lessons.draw(2))  # makes the weights
@@ -90,5 +87,7 @@ if __name__ == "__main__":
     parser.add_argument("--steps", type=int, default=20_000)
     parser.add_argument("--batch", type=int, default=4096)
     options = parser.parse_args()
-    stock = Lessons(_KINDS[options.kind], options.series, "cuda" if torch.cuda.is_available() else "cpu")
+    kind, device = _KINDS[options.kind], "cuda" if torch.cuda.is_available() else "cpu"
+    with Pool() as pool:
+        stock = Lessons(kind, pool.map(partial(simulated, kind), range(options.series)), device)
     np.savez(options.weights, **train(stock, options.steps, options.batch, options.start))

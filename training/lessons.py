@@ -1,14 +1,11 @@
-"""Random cases from a stock of simulated series."""
-
-from functools import partial
-from multiprocessing import Pool
+"""Random cases from a stock of simulated series, and the loss on them."""
 
 import numpy as np
 import torch
 
 from casecast.arrays import trailing_mean
 from casecast.forecast.pretrained.kinds import DAILY, HOURLY, Kind
-from casecast.forecast.pretrained.network import Weeks
+from casecast.forecast.pretrained.network import LEVELS, Guess, Weeks
 from training.series import Simulation
 from training.years import Years
 
@@ -19,14 +16,17 @@ _STEPS = {HOURLY: [(1, 365)], DAILY: [(24, 365)] * 4 + [(7 * 24, 365), (7 * 24, 
 
 
 class Lessons:
-    def __init__(self, kind: Kind, series: int, device: str) -> None:
-        with Pool() as pool:
-            stock = np.stack(pool.map(partial(_simulated, kind), range(series)), axis=1)
-        self.stock, self.kind, self.device = torch.from_numpy(stock).to(device), kind, device
+    def __init__(self, kind: Kind, series: list[np.ndarray], device: str) -> None:
+        self.stock, self.kind, self.device = (
+            torch.from_numpy(np.stack(series, axis=1)).to(device),
+            kind,
+            device,
+        )
         self.offsets = torch.from_numpy(kind.offsets).to(device)
         # Of a whole year, the first months are the most asked for, and have the smallest errors.
         emphasis = 1 / (1 + 6 * self.offsets[0] / kind.period * kind.is_yearly)
         self.emphasis = emphasis / emphasis.mean()
+        self.levels = torch.tensor(LEVELS, device=device)
 
     def draw(self, count: int) -> tuple[torch.Tensor, Weeks]:
         """Outcomes and inputs. Some cases have a short history, and some look several periods ahead."""
@@ -48,8 +48,15 @@ class Lessons:
             torch.where(seen, values, 0), seen.float(), *others, clock.float(), newest.float()
         )
 
+    def loss(self, guess: Guess, outcome: torch.Tensor, weeks: Weeks) -> torch.Tensor:
+        below, above = guess.steps.chunk(2, -1)
+        distances = torch.cat([-below.cumsum(-1).flip(-1), 0 * below[..., :1], above.cumsum(-1)], -1)
+        errors = (outcome.nan_to_num() - guess.median)[..., None] - distances
+        pinball = (errors * (self.levels - (errors < 0).float())).mean(-1) * ~outcome.isnan() * self.emphasis
+        return (pinball / (guess.unit + 0.03) * (weeks.seen.sum((1, 2)) > 4)[:, None]).mean()
 
-def _simulated(kind: Kind, seed: int) -> np.ndarray:
+
+def simulated(kind: Kind, seed: int) -> np.ndarray:
     series = (
         Years(seed, (kind.depth + 5) * kind.period, kind.period)
         if kind.is_yearly

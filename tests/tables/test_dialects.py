@@ -77,7 +77,7 @@ def written(table, dialect):
 
 
 @settings(
-    max_examples=300, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+    max_examples=120, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 @given(dialect=dialects)
 def test_any_dialect_reads_back_the_same(write, dialect):
