@@ -1,5 +1,7 @@
 """Weeks, months and far horizons, where earlier years show what the last weeks cannot."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -164,7 +166,20 @@ def test_forecasts_from_under_a_year_are_no_record_of_one_from_a_year(bills, has
     assert ("How recent forecasts did" in (tmp_path / "report.html").read_text()) == has_record
 
 
-def test_seasonal_naive_repeats_last_year_as_soon_as_there_is_one():
-    table = school("MS", 2)[["time", "load"]]
-    frame = backtest(Forecaster("load", 12), table, origins=["2013-01-01"]).frame
-    np.testing.assert_allclose(frame["seasonal naive"], table["load"][:12], rtol=1e-5)
+@pytest.mark.parametrize(("step", "steps"), [("MS", 12), ("QS", 4)])
+def test_seasonal_naive_repeats_last_year_as_soon_as_there_is_one(step, steps):
+    table = school(step, 2)[["time", "load"]]
+    frame = backtest(Forecaster("load", steps), table, origins=["2013-01-01"]).frame
+    np.testing.assert_allclose(frame["seasonal naive"], table["load"][:steps], rtol=1e-5)
+
+
+def test_a_gap_of_less_than_half_a_step_is_refused():
+    with pytest.raises(CasecastError, match="--gap 1mo is not a whole number of the data's 91d steps"):
+        Forecaster("load", 4, gap="1mo").fit(school("91D", 4)[["time", "load"]])
+
+
+def test_a_precedent_of_quarters_is_named_to_its_last_month(tmp_path):
+    forecast, _ = last_steps(school("QS", 12), 4)
+    forecast.report(tmp_path / "report.html")
+    ends = re.findall(r"[a-z] 20\d\d to (\w+) 20\d\d", (tmp_path / "report.html").read_text())
+    assert len(ends) > 3 and set(ends) <= {"March", "June", "September", "December"}

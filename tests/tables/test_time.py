@@ -110,6 +110,13 @@ class TestDayAndMonth:
         readings = read_series(write(lines_of("month", lambda t: t.strftime(shape), ends)), "load")
         assert list(readings.frame["time"]) == list(pd.date_range("2022-11-01", periods=15, freq="MS"))
 
+    @pytest.mark.parametrize("days", [28, 30, 60, 90])
+    @pytest.mark.parametrize("count", [5, 80])
+    def test_a_fixed_number_of_days_is_not_taken_for_months(self, write, days, count):
+        times = pd.date_range("2016-01-10", periods=count, freq=f"{days}D")
+        readings = read_series(write(lines_of("date", lambda t: f"{t:%Y-%m-%d}", times)), "load")
+        assert list(readings.frame["time"]) == list(times)
+
 
 @pytest.mark.parametrize(
     ("zone", "day"),

@@ -11,7 +11,7 @@ from casecast.forecast.window import Window
 
 _RESTED = 0.7  # the share of a weekend's drop that a partial day off is first taken to bring
 CORE_INPUTS = 10  # the first ones, which say how the latest readings carry over
-RECENT_LEVEL, USUAL_LEVEL = "recent level", "level of recent weeks"
+RECENT_LEVEL, USUAL_LEVEL = "recent level", "usual level"
 KIND_OF_DAY, SEASON = "kind of day", "time of year"
 
 

@@ -269,4 +269,4 @@ def _pair(low_high: Sequence[str]) -> tuple[str, str]:
 
 
 def _storable(length: SpanLike, setting: str) -> str:
-    return str(length) if not hasattr(length, "total_seconds") else f"{Span.parse(length, setting).seconds}s"  # type: ignore[arg-type]
+    return str(length) if not hasattr(length, "total_seconds") else f"{Span.parse(length, setting).seconds}s"

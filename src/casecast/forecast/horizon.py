@@ -8,7 +8,7 @@ import numpy as np
 from casecast.arrays import Floats, Ints, ratio
 from casecast.errors import CasecastError
 from casecast.tables.grid import Grid
-from casecast.tables.spans import DAY, HOUR, MEAN_MONTH, WEEK, Span, SpanLike, count_steps
+from casecast.tables.spans import DAY, HOUR, MEAN_MONTH, WEEK, Span, SpanLike, count_steps, is_count
 
 MOST_BLOCKS = 48
 MOST_STEPS = 20_160  # two weeks of minutes
@@ -34,6 +34,13 @@ class Horizon:
         if step.mean_seconds < 60:
             raise CasecastError(
                 f"Readings {step} apart are too close to forecast; give --every 1min or longer."
+            )
+        if (
+            not is_count(length)
+            and 0 < Span.parse(length, "--horizon").mean_seconds < 0.9 * step.mean_seconds
+        ):
+            raise CasecastError(
+                f"A horizon of {length} is shorter than the data's {step} steps; give a longer --horizon."
             )
         length, gap = _in_days(length, step, "--horizon"), _in_days(gap, step, "--gap")
         steps, waiting = count_steps(length, step, "--horizon"), count_steps(gap, step, "--gap")
@@ -80,8 +87,13 @@ class Horizon:
     @property
     def season(self) -> int:
         """The cycles after which the pattern repeats: a week, or a year for weekly and longer steps."""
+        return 7 if self.step.mean_seconds < WEEK else self.year
+
+    @property
+    def year(self) -> int:
+        """In cycles. Of days it has 364, so that weekdays agree."""
         seconds = self.step.mean_seconds
-        return 7 if seconds < WEEK else max(round(12 * MEAN_MONTH / seconds), 1)
+        return 364 if seconds <= DAY else max(round(12 * MEAN_MONTH / seconds), 1)
 
     @property
     def cycles_ahead(self) -> int:
@@ -143,17 +155,11 @@ class Horizon:
 
 def _in_days(length: SpanLike, step: Span, setting: str) -> SpanLike:
     """Months differ in length, so on steps of fixed length they become the nearest whole days and steps."""
-    if str(length).strip().isdigit() or isinstance(length, int):
-        return length
-    span = Span.parse(length, setting)
-    if 0 < span.mean_seconds < 0.9 * step.mean_seconds and setting == "--horizon":
-        raise CasecastError(
-            f"A horizon of {length} is shorter than the data's {step} steps; give a longer --horizon."
-        )
-    if step.months or not span.months:
+    if step.months or is_count(length) or not (span := Span.parse(length, setting)).months:
         return length
     unit = max(step.seconds, DAY)
-    return f"{round(span.mean_seconds / unit) * unit // DAY}d"
+    days = round(span.mean_seconds / unit) * unit // DAY
+    return f"{days}d" if days else length
 
 
 @lru_cache(64)

@@ -162,18 +162,14 @@ def _mean_change(values: Floats, lag: int) -> float:
 
 def _naive_cycles(values: Floats, horizon: Horizon) -> int:
     """A cycle, a season or a year: whichever has repeated best, from as far back as the horizon needs."""
-    lengths = {
-        1,
-        horizon.season,
-        *([364] if horizon.step.mean_seconds <= DAY and horizon.cycles_ahead > 28 else []),
-    }
+    year, is_far = horizon.year, horizon.step.mean_seconds <= DAY and horizon.cycles_ahead > 28
+    lengths = {1, horizon.season, *[year] * is_far}
 
     def error(cycles: int) -> float:
         return _mean_change(values, cycles * -(-horizon.cycles_ahead // (2 * cycles)) * horizon.cycle)
 
     # A first year cannot show how it repeats, but over months it is what people would compare with.
-    year = max(lengths)
-    if year > 7 and len(values) >= year * horizon.cycle and np.isinf(error(year)):
+    if year in lengths and len(values) >= year * horizon.cycle and np.isinf(error(year)):
         return year
     return min(sorted(lengths), key=error)
 

@@ -25,12 +25,16 @@ def moment_name(time: pd.Timestamp, grid: Grid) -> str:
 
 def period_name(outlook: Outlook, period: slice) -> str:
     grid, positions = outlook.task.grid, outlook.positions[period]
-    first, last, end = (grid.time(position) for position in (positions[0], positions[-1], positions[-1] + 1))
-    if grid.step.mean_seconds > DAY:  # a quarter, or a week, ends later than it is dated
-        last = end - pd.DateOffset(days=1)
+    first, end = grid.time(positions[0]), grid.time(positions[-1] + 1)
     if grid.step.follows_calendar or (first == first.normalize() and end == end.normalize()):
-        return " to ".join(dict.fromkeys(day_name(time, grid) for time in (first, last)))
+        return days_name(grid, positions[0], positions[-1])
     return f"{moment_name(first, grid)} to {moment_name(end, grid)}"
+
+
+def days_name(grid: Grid, first: int, last: int) -> str:
+    # A quarter, or a week, ends later than it is dated.
+    end = grid.time(last + 1) - pd.DateOffset(days=1) if grid.step.mean_seconds > DAY else grid.time(last)
+    return " to ".join(dict.fromkeys(day_name(time, grid) for time in (grid.time(first), end)))
 
 
 def band(row: dict[str, Any], of: str) -> str:

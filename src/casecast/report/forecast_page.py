@@ -103,9 +103,9 @@ def _period_row(outlook: Outlook, period: slice) -> dict[str, Any]:
 
 
 def _case_name(outlook: Outlook, case: Precedent) -> str:
-    grid, horizon = outlook.task.grid, outlook.task.horizon
-    ends = [horizon.gap, horizon.reach - 1] if horizon.steps > horizon.cycle else [horizon.gap]
-    return " to ".join(wording.day_name(grid.time(case.origin + end), grid) for end in ends)
+    horizon = outlook.task.horizon
+    last = horizon.reach - 1 if horizon.steps > horizon.cycle else horizon.gap
+    return wording.days_name(outlook.task.grid, case.origin + horizon.gap, case.origin + last)
 
 
 def _fan(outlook: Outlook, cases: list[Precedent], threshold: float | None) -> Figure:

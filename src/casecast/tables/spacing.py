@@ -31,7 +31,7 @@ def find_spacing(seconds: Ints, series: Ints) -> Spacing | None:
     sample = gaps[:: len(gaps) // 20_000 * 2 + 1]
     sizes, counts = np.unique(sample, return_counts=True)
     mode, median = int(sizes[counts.argmax()]), float(np.median(sample))
-    if sizes[0] >= 20 * DAY and median >= 27 * DAY and (len(sample) == 1 or (sample % WEEK).any()):
+    if sizes[0] >= 20 * DAY and median >= 27 * DAY and not _keeps_fixed_days(seconds, sample):
         return Spacing(Span(months=max(round(np.quantile(sample, 0.25) / MEAN_MONTH), 1)))
     # With many rows missing, the step is not the commonest gap but the one that divides the others.
     if not (sizes % sizes[0]).any() and counts[0] >= 0.2 * len(sample) and sizes[0] in _ROUND_STEPS[5:]:
@@ -128,6 +128,12 @@ def _gaps(seconds: Ints, series: Ints) -> Ints:
         gaps, moves = np.diff(seconds[order]), np.diff(series[order])
     within = (moves == 0) & (gaps > 0)
     return np.asarray(gaps if within.all() else gaps[within])
+
+
+def _keeps_fixed_days(seconds: Ints, gaps: Ints) -> bool:
+    """Whole weeks, or 30 days, more often in a row than the calendar's months could be."""
+    in_weeks, in_thirties = (not (gaps % size).any() for size in (WEEK, 30 * DAY))
+    return (in_weeks and len(gaps) > 1) or (in_thirties and len(np.unique(seconds)) > 3)
 
 
 def _other_step(gaps: Ints, mode: int) -> Span | None:

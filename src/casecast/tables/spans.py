@@ -27,7 +27,7 @@ class Span:
     months: int = 0
 
     @classmethod
-    def parse(cls, value: str | dt.timedelta, setting: str) -> Span:
+    def parse(cls, value: SpanLike, setting: str) -> Span:
         if isinstance(value, dt.timedelta) and value >= dt.timedelta(0):
             return cls(round(value.total_seconds()))
         text = str(value).strip()
@@ -70,11 +70,16 @@ class Span:
         return f"{self.seconds // size}{unit}"
 
 
+def is_count(value: SpanLike) -> bool:
+    """A bare number is a count of steps."""
+    return bool(re.fullmatch(r"\d{1,9}", str(value).strip()))
+
+
 def count_steps(value: SpanLike, step: Span, setting: str) -> int:
-    """How many of the data's steps `value` is; a bare number is itself a count of steps."""
-    if re.fullmatch(r"\d{1,9}", str(value).strip()):
+    """How many of the data's steps `value` is."""
+    if is_count(value):
         return int(str(value))
-    span = Span.parse(str(value) if isinstance(value, int) else value, setting)
+    span = Span.parse(value, setting)
     steps, rest = divmod(span.mean_seconds, step.mean_seconds)
     if rest:
         raise CasecastError(
