@@ -82,6 +82,15 @@ def test_a_bill_without_its_decimal_mark_is_left_out_and_named(years, months_bac
     assert codes(forecast)["spikes"] == 1
 
 
+@pytest.mark.parametrize(("factor", "is_named"), [(1, False), (10, True)])
+def test_a_newest_bill_that_may_be_a_spike_is_named(factor, is_named):
+    table = school("MS", 5)
+    table.loc[len(table) - 13, "load"] *= factor
+    forecast, later = last_steps(table, 12)
+    assert (forecast.frame["forecast"] - later["truth"]).abs().mean() < 0.5 * later["truth"].std()
+    assert ("newest_doubted" in codes(forecast)) == is_named
+
+
 @pytest.mark.parametrize("hours", [range(24), range(9, 19)])
 def test_far_hours_take_the_daily_course_of_their_own_season(hours):
     """Simulated: heating in the morning, then from May cooling in the afternoon."""

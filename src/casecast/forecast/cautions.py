@@ -9,6 +9,7 @@ from casecast.forecast.outlook import Outlook
 from casecast.forecast.scenarios import Change, changed
 from casecast.forecast.series_model import SeriesModel, rows_needed
 from casecast.notes import Note, counted, quoted
+from casecast.tables.health import without_spikes
 from casecast.tables.readings import Track
 from casecast.tables.spans import DAY
 
@@ -18,7 +19,7 @@ SIMPLE_FORECAST, SERIES_FAILED = "simple_forecast", "series_failed"
 def cautions(outlook: Outlook, model: SeriesModel, given: Track, changes: list[Change]) -> list[Note]:
     """`given` is the track as the user supplied it, with any rows after the origin."""
     task, target, origin = outlook.task, outlook.target, outlook.origin
-    notes = _staleness(outlook, given)
+    notes = _staleness(outlook, given) + _doubted_reading(outlook)
     if not outlook.members:
         found = int(np.isfinite(model.history.columns[target]).sum())
         needed = rows_needed(task, cases_needed(task.horizon))
@@ -62,6 +63,21 @@ def _staleness(outlook: Outlook, given: Track) -> list[Note]:
         message = f"{last}, so the forecast is of a time that ended {counted(days, 'day')} ago."
         notes.append(Note("stale_data", days, message))
     return notes
+
+
+def _doubted_reading(outlook: Outlook) -> list[Note]:
+    cycle, origin = outlook.task.horizon.cycle, outlook.origin
+    values = outlook.track.window(outlook.target, origin - 8 * cycle, origin)
+    present = np.flatnonzero(~np.isnan(values))
+    kept = without_spikes(values, outlook.recipe.spike_limits, cycle)
+    if not len(present) or kept[newest := present[-1]] == values[newest]:
+        return []
+    message = (
+        f"The newest {outlook.target!r}, {values[newest]:g} at "
+        f"{outlook.task.grid.label(origin - len(values) + newest)}, may be a spike; "
+        f"it counts as {kept[newest]:g} at most until another reading follows."
+    )
+    return [Note("newest_doubted", 1, message)]
 
 
 def _novelty(column: str, track: Track, span: tuple[int, int], model: SeriesModel, when: str) -> list[Note]:
