@@ -90,6 +90,16 @@ def test_the_future_is_shared_or_each_meters_own(names_meters, meters, casecast_
     assert_alike(run.out, model(known="temp").fit(history).predict(history, future).frame)
 
 
+@pytest.mark.parametrize("source", ["folder", "file"])
+def test_a_missing_future_is_refused_before_any_fit(source, folder, casecast_command, monkeypatch):
+    fitted = []
+    monkeypatch.setattr(Forecaster, "fit", lambda *given, **_: fitted.append(given))
+    path = folder if source == "folder" else folder / "m00.parquet"
+    run = casecast_command("forecast", path, *QUICK, "--known", "temp")
+    assert (run.status, fitted) == (2, [])
+    assert "supply them with --future" in " ".join(run.err.split())
+
+
 def test_bad_meters_are_named_and_the_rest_go_on(meters, together, casecast_command, tmp_path, monkeypatch):
     meters.to_parquet("in", partition_cols=["meter"], index=False)
     next((tmp_path / "in/meter=m01").iterdir()).write_bytes(b"PAR1 cut short")

@@ -97,7 +97,9 @@ def forecast(
         )
     with progress("Forecasting") as advance:
         if model is None:
-            forecaster = new_forecaster(modelling, table, readings, ahead).fit(readings, progress=advance)
+            forecaster = new_forecaster(modelling, table, readings, ahead)
+            forecaster.check_future(readings, ahead)
+            forecaster.fit(readings, progress=advance)
         else:
             forecaster = load_forecaster(model)
             _check_unchanged(forecaster, reading, modelling)

@@ -14,9 +14,9 @@ from casecast.forecast.cautions import SERIES_FAILED, cautions
 from casecast.forecast.chronos import CHRONOS, check_chronos
 from casecast.forecast.companions import find_companions
 from casecast.forecast.experts import expert_weights, named_weights
-from casecast.forecast.future import find_origin, with_future
+from casecast.forecast.future import Starts
 from casecast.forecast.horizon import Horizon
-from casecast.forecast.intake import as_learned, conformed_future, conformed_history, future_of, read_history
+from casecast.forecast.intake import as_learned, conformed_future, conformed_history, read_history
 from casecast.forecast.issuing import Issuer
 from casecast.forecast.members import DEFAULT_MEMBERS, MEMBERS, suited
 from casecast.forecast.on_timeline import DYNAMICS
@@ -100,12 +100,16 @@ class Forecaster:
         self.models_, _ = each_series(
             self.n_jobs, task, tracks, lambda key, track: SeriesModel(track, key[1], task), progress
         )
-        # Later files may be too short to show whether they hold running totals.
-        totals = {name in track.known_from for track in readings.tracks.values() for name in task.targets}
-        counter = totals.pop() if len(totals) == 1 else None
-        self.task_, self.reading = task, replace(readings.options, counter=counter)
-        self._frames_are_clean = readings is history
+        self._adopt(task, readings, are_clean=readings is history)
         return self
+
+    def check_future(self, readings: Readings, future: Any) -> None:
+        """Raises what `predict` would if no series has its known values, before time is spent on a fit."""
+        if self.known:
+            blank = self.unfitted()
+            blank._adopt(self._task_for(readings), readings, are_clean=True)
+            starts = blank._starts(readings, future)
+            each_series(1, blank.task, starts.readings.tracks, starts.of)
 
     def update(self, history: Any, *, progress: Progress | None = None) -> Self:
         """Learn from the rows and series not yet seen. Rows already learned may be given again."""
@@ -125,13 +129,11 @@ class Forecaster:
         self, history: Any, future: Any = None, *, what_if: Mapping[str, str | float] | None = None
     ) -> Forecast:
         """Forecast from the end of `history`. Known values come from `future` or from its trailing rows."""
-        task, readings = self.task, self.conformed(history)
-        ahead = None if future is None else conformed_future(future, task, self._options_for(future))
-        changes = read_changes(what_if or {}, task)
-        table_stop = max(track.stop for track in readings.tracks.values())
+        task, starts = self.task, self._starts(history, future)
+        readings, ahead, changes = starts.readings, starts.future, read_changes(what_if or {}, task)
 
-        def forecast(key: Key, track: Track) -> tuple[Outlook, list[Note]]:
-            return self._forecast(key, track, table_stop, future_of(key[0], ahead), changes)
+        def forecast(key: Key, given: Track) -> tuple[Outlook, list[Note]]:
+            return self._forecast(key, given, starts, changes)
 
         done, failures = each_series(self.n_jobs, task, readings.tracks, forecast)
         notes = [
@@ -162,17 +164,23 @@ class Forecaster:
         fresh.task_, fresh.models_ = None, {}
         return fresh
 
+    def _adopt(self, task: Task, readings: Readings, are_clean: bool) -> None:
+        # Later files may be too short to show whether they hold running totals.
+        totals = {name in track.known_from for track in readings.tracks.values() for name in task.targets}
+        counter = totals.pop() if len(totals) == 1 else None
+        self.task_, self.reading = task, replace(readings.options, counter=counter)
+        self._frames_are_clean = are_clean
+
+    def _starts(self, history: Any, future: Any) -> Starts:
+        readings = self.conformed(history)
+        ahead = None if future is None else conformed_future(future, self.task, self._options_for(future))
+        return Starts(self.task, readings, ahead)
+
     def _forecast(
-        self, key: Key, given: Track, table_stop: int, future: Track | None, changes: list[Change]
+        self, key: Key, given: Track, starts: Starts, changes: list[Change]
     ) -> tuple[Outlook, list[Note]]:
-        (series, target), task = key, self.task
-        model, extent = self.models_.get(key), given.extent(target)
-        if extent is None:
-            raise CasecastError(f"There are no readings of {target!r}; give a history that has some.")
-        # A range's ends are forecast together, though one may have a later reading.
-        ends = task.low_high if task.low_high and target in task.low_high else [target]
-        origin = find_origin(max((given.extent(end) or extent)[1] for end in ends), table_stop, future, task)
-        track, notes = with_future(model.with_earlier_rows(given) if model else given, future, origin, task)
+        (series, target), task, model = key, self.task, self.models_.get(key)
+        origin, track, notes = starts.of(key, model.with_earlier_rows(given) if model else given)
         if model is None or model.until > origin:
             if model is not None:
                 message = (

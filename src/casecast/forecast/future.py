@@ -3,14 +3,40 @@
 import numpy as np
 
 from casecast.errors import CasecastError
+from casecast.forecast.parallel import Key
 from casecast.forecast.task import Task
 from casecast.notes import Note, counted
-from casecast.tables.readings import Track
+from casecast.tables.readings import Readings, Track
 
 _MOST_UNREACHED = 0.25
 
 
-def find_origin(after_last_value: int, table_stop: int, future: Track | None, task: Task) -> int:
+class Starts:
+    """Of each series and target in one table."""
+
+    def __init__(self, task: Task, readings: Readings, future: Readings | None) -> None:
+        self.task, self.readings, self.future = task, readings, future
+        self._table_stop = max(track.stop for track in readings.tracks.values())
+
+    def of(self, key: Key, history: Track) -> tuple[int, Track, list[Note]]:
+        """The origin, and `history` joined to its future. That may begin before the table does."""
+        (series, target), task = key, self.task
+        given, future = self.readings.tracks[series], self._future_of(series)
+        if (extent := given.extent(target)) is None:
+            raise CasecastError(f"There are no readings of {target!r}; give a history that has some.")
+        # A range's ends are forecast together, though one may have a later reading.
+        ends = task.low_high if task.low_high and target in task.low_high else [target]
+        after_last_value = max((given.extent(end) or extent)[1] for end in ends)
+        origin = _find_origin(after_last_value, self._table_stop, future, task)
+        return origin, *_with_future(history, future, origin, task)
+
+    def _future_of(self, series: str) -> Track | None:
+        if (future := self.future) is None:
+            return None
+        return future.tracks.get(series) if future.series_column else next(iter(future.tracks.values()))
+
+
+def _find_origin(after_last_value: int, table_stop: int, future: Track | None, task: Task) -> int:
     """The origin follows the last value, unless the future rows take up from a later end of the history."""
     if future is None or future.start <= after_last_value + task.horizon.gap:
         return after_last_value
@@ -19,7 +45,7 @@ def find_origin(after_last_value: int, table_stop: int, future: Track | None, ta
     return table_stop if future.start >= table_stop else future.start - task.horizon.gap
 
 
-def with_future(track: Track, future: Track | None, origin: int, task: Task) -> tuple[Track, list[Note]]:
+def _with_future(track: Track, future: Track | None, origin: int, task: Task) -> tuple[Track, list[Note]]:
     """The history up to the origin, and known columns alone from there to the horizon's end."""
     first = origin + task.horizon.gap
     stop = first + task.horizon.steps_from(origin, task.grid)

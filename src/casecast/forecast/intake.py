@@ -80,12 +80,6 @@ def conformed_future(data: Any, task: Task, options: ReadingOptions) -> Readings
     return _recoded(readings, task, [name for name in task.known if name in readings.columns])
 
 
-def future_of(series: str, future: Readings | None) -> Track | None:
-    if future is None:
-        return None
-    return future.tracks.get(series) if future.series_column else next(iter(future.tracks.values()))
-
-
 def _recoded(readings: Readings, task: Task, columns: list[str]) -> Readings:
     """Only `columns`, with text numbered as the task numbers it, and absent columns empty."""
     codes = {}
