@@ -90,14 +90,33 @@ def test_the_future_is_shared_or_each_meters_own(names_meters, meters, casecast_
     assert_alike(run.out, model(known="temp").fit(history).predict(history, future).frame)
 
 
+def test_the_future_may_name_the_files_of_a_folder(meters, casecast_command, tmp_path):
+    meters, cut = meters[meters["meter"] < "m03"], meters["time"].max() - pd.Timedelta("23h")
+    history, future = meters[meters["time"] < cut], meters[meters["time"] >= cut].drop(columns="load")
+    (tmp_path / "in").mkdir()
+    for name, rows in history.groupby("meter"):
+        rows.drop(columns="meter").to_parquet(tmp_path / "in" / f"{name}.parquet", index=False)
+    future.to_csv("future.csv", index=False)
+    unnamed = casecast_command("forecast", "in", "--target", "load", "--jobs", "1", "--future", "future.csv")
+    assert "future's table" in unnamed.err and "--series 'meter'" in unnamed.err
+    run = casecast_command("forecast", "in", *QUICK, "--future", "future.csv")
+    assert_alike(run.out, model(known="temp").fit(history).predict(history, future).frame)
+
+
 @pytest.mark.parametrize("source", ["folder", "file"])
-def test_a_missing_future_is_refused_before_any_fit(source, folder, casecast_command, monkeypatch):
+@pytest.mark.parametrize(
+    ("options", "cure"),
+    [("--known=temp", "supply them with --future"), ("--what-if=temp=+5", "add it to --known")],
+)
+def test_a_missing_future_is_refused_before_any_fit(
+    options, cure, source, folder, casecast_command, monkeypatch
+):
     fitted = []
     monkeypatch.setattr(Forecaster, "fit", lambda *given, **_: fitted.append(given))
     path = folder if source == "folder" else folder / "m00.parquet"
-    run = casecast_command("forecast", path, *QUICK, "--known", "temp")
+    run = casecast_command("forecast", path, *QUICK, options)
     assert (run.status, fitted) == (2, [])
-    assert "supply them with --future" in " ".join(run.err.split())
+    assert cure in " ".join(run.err.split())
 
 
 def test_bad_meters_are_named_and_the_rest_go_on(meters, together, casecast_command, tmp_path, monkeypatch):

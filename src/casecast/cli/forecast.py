@@ -64,11 +64,11 @@ def forecast(
     from casecast.cli.inputs import check_future_is_used, new_forecaster, pairs, reading_options
     from casecast.fleet.jobs import ForecastJob
     from casecast.forecast.limits import Limit, check_chance
-    from casecast.forecast.parallel import in_threads
     from casecast.forecast.wording import limit_sentence
     from casecast.loading import load_forecaster
     from casecast.tables.files import open_table
     from casecast.tables.writing import check_table_path, write_table
+    from casecast.threads import in_threads
 
     check_outputs([output, report, save], [file, future, model, modelling.weights])
     check_table_path(output)
@@ -98,7 +98,7 @@ def forecast(
     with progress("Forecasting") as advance:
         if model is None:
             forecaster = new_forecaster(modelling, table, readings, ahead)
-            forecaster.check_future(readings, ahead)
+            forecaster.check_future(readings, ahead, changes)
             forecaster.fit(readings, progress=advance)
         else:
             forecaster = load_forecaster(model)

@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from casecast.fleet.running import Run
 from casecast.forecast.backtesting import backtest
 from casecast.forecast.forecaster import Forecaster
 from casecast.forecast.parallel import Progress
+from casecast.forecast.scenarios import WhatIf
 from casecast.output import PathLike, check_outputs
 from casecast.tables.files import table_of
 from casecast.tables.options import ReadingOptions
@@ -40,7 +41,7 @@ class Fleet:
         output: PathLike,
         future: Any = None,
         *,
-        what_if: Mapping[str, str | float] | None = None,
+        what_if: WhatIf | None = None,
         progress: Progress | None = None,
     ) -> FleetResult:
         """Fit `model`'s settings to each meter, and write all forecasts to `output` as CSV or Parquet."""

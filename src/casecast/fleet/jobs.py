@@ -1,7 +1,7 @@
 """What is done with each meter. A job travels to the workers, and only its outcomes come back."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -19,6 +19,7 @@ from casecast.forecast.ensemble import NAIVE
 from casecast.forecast.forecaster import Forecaster
 from casecast.forecast.limits import WARN_AT, Limit
 from casecast.forecast.recent import recent_record
+from casecast.forecast.scenarios import WhatIf
 from casecast.forecast.scores import mean_error, mean_size
 from casecast.forecast.wording import chance_sentence, limit_sentence
 from casecast.notes import Note, quoted
@@ -57,7 +58,7 @@ class Outcome:
 class ForecastJob:
     open_meter: Opener
     future: Table | None = None
-    what_if: Mapping[str, str | float] | None = None
+    what_if: WhatIf | None = None
     threshold: float | None = None
     limit: Limit | None = None
     warn_at: float = WARN_AT
@@ -67,7 +68,7 @@ class ForecastJob:
     def __call__(self, meter: str, table: Table) -> Outcome:
         readings, model, _ = self.open_meter(table)
         future = self.for_meters([meter]).future
-        model.check_future(readings, future)
+        model.check_future(readings, future, self.what_if)
         forecast = model.fit(readings).predict(readings, future, what_if=self.what_if)
         records = forecast.records(self.threshold, self.limit) if self.in_full else {}
         records["ranking"] = []
@@ -93,6 +94,10 @@ class ForecastJob:
         return replace(
             self, future=replace(self.future, cells=self.future.cells.iloc[rows]) if rows else None
         )
+
+    @property
+    def future_names_meters(self) -> bool:
+        return bool(self._future_rows)
 
     @cached_property
     def _future_rows(self) -> dict[str, Any]:

@@ -12,7 +12,7 @@ import joblib
 
 from casecast import __version__
 from casecast.errors import CasecastError
-from casecast.fleet.jobs import BacktestJob, Job, Outcome
+from casecast.fleet.jobs import BacktestJob, ForecastJob, Job, Outcome
 from casecast.fleet.journal import Journal
 from casecast.fleet.result import FleetResult
 from casecast.fleet.sources import Division, divide, files_of
@@ -45,9 +45,7 @@ class Run:
             folder.mkdir(mode=0o700, exist_ok=True)
             with closing(Journal(folder, stamp)) as journal:
                 try:
-                    notes = self._work(
-                        journal, divide(self.source, self.options, folder, self.targets), progress
-                    )
+                    notes = self._work(journal, self._divided(folder), progress)
                 except CasecastError:
                     if not journal.finished():
                         journal.close()
@@ -61,6 +59,10 @@ class Run:
                 f"Cannot work in {folder} ({error}); make room, or choose another --work."
             ) from error
         shutil.rmtree(folder)
+
+    def _divided(self, folder: Path) -> Division:
+        named_ahead = isinstance(self.job, ForecastJob) and self.job.future_names_meters
+        return divide(self.source, self.options, folder, self.targets, named_ahead)
 
     def _work(self, journal: Journal, division: Division, progress: Progress | None) -> list[Note]:
         finished, total = journal.finished(), sum(len(part.meters) for part in division.parts)

@@ -83,12 +83,16 @@ def count_meters(pieces: Iterable[pd.DataFrame], options: ReadingOptions, most: 
     return len(meters)
 
 
-def divide(source: Path | Table, options: ReadingOptions, work: Path, targets: list[str]) -> Division:
+def divide(
+    source: Path | Table, options: ReadingOptions, work: Path, targets: list[str], future_names_meters: bool
+) -> Division:
+    """A --series that files lack is a slip, unless it is the future's column of their names."""
     selector = Selector.of(options)
     if isinstance(source, Table):
         division = _sorted_into_buckets([source], source.cells.size * _ROW_BYTES // 3, selector, work)
     elif source.is_dir() or first_bytes(source) == PARQUET:
-        division = _of_parquet(source.resolve(), selector, work, named=options.series is not None)
+        named = options.series is not None and not (future_names_meters and source.is_dir())
+        division = _of_parquet(source.resolve(), selector, work, named)
     else:
         division = _sorted_into_buckets(
             pieces_of(source, options, targets), likely_size(source), selector, work

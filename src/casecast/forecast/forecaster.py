@@ -24,7 +24,7 @@ from casecast.forecast.outlook import Outlook
 from casecast.forecast.parallel import Key, Progress, check_jobs, each_series
 from casecast.forecast.ranges import check_pair, in_order
 from casecast.forecast.result import Forecast
-from casecast.forecast.scenarios import Change, read_changes
+from casecast.forecast.scenarios import Change, WhatIf, read_changes
 from casecast.forecast.series_model import SeriesModel
 from casecast.forecast.task import Task
 from casecast.notes import Note, quoted
@@ -103,12 +103,13 @@ class Forecaster:
         self._adopt(task, readings, are_clean=readings is history)
         return self
 
-    def check_future(self, readings: Readings, future: Any) -> None:
-        """Raises what `predict` would if no series has its known values, before time is spent on a fit."""
-        if self.known:
+    def check_future(self, readings: Readings, future: Any, what_if: WhatIf | None = None) -> None:
+        """Raises what `predict` would of these, before any time is spent on a fit."""
+        if self.known or what_if:
             blank = self.unfitted()
             blank._adopt(self._task_for(readings), readings, are_clean=True)
             starts = blank._starts(readings, future)
+            read_changes(what_if or {}, blank.task)
             each_series(1, blank.task, starts.readings.tracks, starts.of)
 
     def update(self, history: Any, *, progress: Progress | None = None) -> Self:
@@ -125,9 +126,7 @@ class Forecaster:
         self.models_ |= each_series(self.n_jobs, task, self.conformed(history).tracks, learn, progress)[0]
         return self
 
-    def predict(
-        self, history: Any, future: Any = None, *, what_if: Mapping[str, str | float] | None = None
-    ) -> Forecast:
+    def predict(self, history: Any, future: Any = None, *, what_if: WhatIf | None = None) -> Forecast:
         """Forecast from the end of `history`. Known values come from `future` or from its trailing rows."""
         task, starts = self.task, self._starts(history, future)
         readings, ahead, changes = starts.readings, starts.future, read_changes(what_if or {}, task)

@@ -70,7 +70,10 @@ def conformed_future(data: Any, task: Task, options: ReadingOptions) -> Readings
     options = replace(options, time=held(options.time), series=held(options.series), where=where)
     # Known values may also stand in the history's last rows, so none is required here.
     wanted = Wanted([], optional=task.known, text=list(task.labels))
-    readings = to_readings(table, wanted, options, task.grid)
+    try:
+        readings = to_readings(table, wanted, options, task.grid)
+    except CasecastError as error:
+        raise CasecastError(f"In the future's table: {error}") from error
     if unused := [name for name in readings.columns if name not in {*task.known, *task.targets}]:
         message = (
             f"Did not use the future's {quoted(unused)}; "

@@ -94,21 +94,30 @@ def chances(outlook: Outlook, limit: Limit) -> list[tuple[int, int, float]]:
             f"The limit's period ({limit.period}) is longer than the horizon; give a longer --horizon."
         )
     positions, found = outlook.positions, []
-    for start, stop in limit.periods(outlook.task.grid, int(positions[0]), int(positions[-1]) + 1):
-        values = np.tile(outlook.track.window(outlook.target, start, stop), (len(outlook.paths), 1))
-        inside = (start <= positions) & (positions < stop)
-        values[:, positions[inside] - start] = outlook.paths[:, inside]
-        if np.isfinite(chance := float(limit.passed(values).mean())):
+    periods = limit.periods(outlook.task.grid, int(positions[0]), int(positions[-1]) + 1)
+    starts, stops = np.array(periods, int).reshape(-1, 2).T
+    first = starts.min(initial=positions[0])
+    values = np.tile(outlook.track.window(outlook.target, first, positions[-1] + 1), (len(outlook.paths), 1))
+    values[:, positions - first] = outlook.paths
+    by_paths = np.empty(len(periods))
+    for length in np.unique(stops - starts):  # days differ at a clock change
+        alike = stops - starts == length
+        by_paths[alike] = limit.passed(values[:, starts[alike, None] - first + np.arange(length)]).mean(
+            axis=0
+        )
+    for (start, stop), chance in zip(periods, by_paths.tolist(), strict=True):
+        if np.isfinite(chance):
             direct = direct_chance(outlook, limit.value + limit.rounding, start, stop)
             found.append((start, stop, chance if np.isnan(direct) else (chance + direct) / 2))
     return found
 
 
 def chance_rows(outlook: Outlook, limit: Limit) -> list[dict[str, Any]]:
-    grid = outlook.task.grid
+    found = chances(outlook, limit)
+    starts, stops = (outlook.task.grid.times(np.array([each[end] for each in found], int)) for end in (0, 1))
     return [
-        {"time": grid.time(start), "end": grid.time(stop), "chance": chance}
-        for start, stop, chance in chances(outlook, limit)
+        {"time": start, "end": stop, "chance": chance}
+        for start, stop, (*_, chance) in zip(starts, stops, found, strict=True)
     ]
 
 

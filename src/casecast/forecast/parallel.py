@@ -1,8 +1,6 @@
 """The same work for each series and target, where one's failure does not stop the others."""
 
-import os
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from functools import cache
 
 from threadpoolctl import ThreadpoolController
@@ -10,6 +8,7 @@ from threadpoolctl import ThreadpoolController
 from casecast.errors import CasecastError
 from casecast.forecast.task import Task
 from casecast.tables.readings import Track
+from casecast.threads import in_threads
 
 Key = tuple[str, str]  # series, target
 Progress = Callable[[int, int], None]  # called with the parts done and their number
@@ -51,17 +50,6 @@ def each_series[Result](
 def check_jobs(jobs: int) -> None:
     if jobs < -1 or jobs == 0:
         raise CasecastError("--jobs must be positive, or -1 for all cores.")
-
-
-def in_threads[Item, Result](
-    work: Callable[[Item], Result], items: list[Item], jobs: int
-) -> Iterator[Result]:
-    threads = min((os.cpu_count() or 1) if jobs == -1 else jobs, len(items))
-    if threads <= 1:
-        yield from map(work, items)
-        return
-    with ThreadPoolExecutor(threads) as pool:
-        yield from pool.map(work, items)
 
 
 @cache

@@ -13,6 +13,7 @@ from casecast.forecast.task import Task
 from casecast.tables.readings import Track
 from casecast.tables.table import find_name, match_name
 
+WhatIf = Mapping[str, str | float]
 _USUAL_CYCLES = 14
 
 
@@ -27,7 +28,7 @@ class Change:
         return f"{self.column} {self.text}" if self.is_shift else f"{self.column} = {self.text}"
 
 
-def read_changes(what_if: Mapping[str, str | float], task: Task) -> list[Change]:
+def read_changes(what_if: WhatIf, task: Task) -> list[Change]:
     """A number or a signed text such as "+5" shifts a column; other text, such as "30" or "NW", sets it."""
     changes = []
     for name, value in what_if.items():

@@ -16,6 +16,7 @@ from casecast.errors import CasecastError
 from casecast.models.inputs import paired
 
 _MOST_CANDIDATES = 300
+_BATCH = 128  # times, whose blends then stay in the cache
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,8 @@ def grey_correlation(actual: Any, forecast: Any) -> Floats:
 
     The paper's formula is illegible; this reading compares their running sums and their spreads.
     """
-    return _correlation(1 / _positive(actual), 1 / _positive(forecast))
+    truth, parts = np.broadcast_arrays(1 / _positive(actual), 1 / _positive(forecast))
+    return _Correlation(truth, parts[..., None])(np.ones((1, 1)))[..., 0]
 
 
 def search_weights(
@@ -69,7 +71,8 @@ def search_weights(
     """
     if not 0 <= preference <= 1:
         raise CasecastError(f"The preference {preference} is impossible; give one from 0 to 1.")
-    truth, reciprocals = 1 / _positive(actual)[..., None], _ordered_reciprocals(forecasts, inducing)
+    truth, reciprocals = 1 / _positive(actual), _ordered_reciprocals(forecasts, inducing)
+    correlation = _Correlation(truth, reciprocals)
     shares = np.array([preference, 1 - preference] if truth.shape[1] == 2 else [1])
     lattice = _lattice(reciprocals.shape[-1])
     if descending:  # such weights are mixtures of equal weights on the best one, two, three and so on
@@ -79,13 +82,26 @@ def search_weights(
     # The criterion's loss is nearly convex, so a lattice that closes in on its best point finds the optimum.
     for reach in 1, 0.3, 0.06:
         candidates = np.vstack([best, (1 - reach) * best + reach * lattice])
-        best = candidates[(shares @ _correlation(truth, reciprocals @ candidates.T)).argmax()]
+        best = candidates[(shares @ correlation(candidates.T)).argmax()]
     return np.asarray(best)
 
 
-def _correlation(actual: Floats, forecast: Floats) -> Floats:
-    drift = np.abs(np.cumsum(actual - forecast, axis=0)).mean(axis=0)
-    return np.asarray(1 / (1 + drift + np.abs(actual.std(axis=0) - forecast.std(axis=0))))
+class _Correlation:
+    """Of `actual` (time, ...) with blends of `parts` (time, ..., part). Their sums serve every blend."""
+
+    def __init__(self, actual: Floats, parts: Floats) -> None:
+        self.drifts = np.moveaxis(np.cumsum(actual[..., None] - parts, axis=0), 0, -2)
+        centred = np.moveaxis(parts - parts.mean(axis=0), 0, -2)
+        self.covariance, self.spread = centred.mT @ centred / len(parts), actual.std(axis=0)[..., None]
+
+    def __call__(self, weights: Floats) -> Floats:
+        """`weights` are (part, blend), and sum to 1."""
+        drift = 0.0
+        for part in np.split(self.drifts, range(_BATCH, self.drifts.shape[-2], _BATCH), axis=-2):
+            blends = part @ weights
+            drift += np.abs(blends, out=blends).sum(axis=-2) / self.drifts.shape[-2]
+        spread = np.sqrt((self.covariance @ weights * weights).sum(axis=-2).clip(0))
+        return np.asarray(1 / (1 + drift + np.abs(self.spread - spread)))
 
 
 def _ordered_reciprocals(values: Any, inducing: Any) -> Floats:

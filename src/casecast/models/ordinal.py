@@ -1,6 +1,5 @@
 """A classifier for classes that have an order."""
 
-import os
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -78,7 +77,7 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator):
 
         self.centre_, self.spread_ = float(score.mean()), float(score.std()) or 1.0
         self.scorer_ = FoldTrees(_SCORING | pace | seed, categorical, monotone)
-        estimate = self.scorer_.grow(X, (score - self.centre_) / self.spread_, folds, self._threads)
+        estimate = self.scorer_.grow(X, (score - self.centre_) / self.spread_, folds, self.n_jobs)
         self.score_errors_ = score - (self.centre_ + self.spread_ * estimate)
 
         kept = some_rows(len(X), _CORRECTING_ROWS, self.random_state)
@@ -96,7 +95,7 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator):
             self._stacked(X, kept[row], boundary),
             above[kept[row], boundary].astype(float),
             folds[kept[row]],
-            self._threads,
+            self.n_jobs,
             start=odds[row, boundary],
         )
         self.held_out_rows_, self.held_out_proba_ = kept, _probabilities(odds)
@@ -113,25 +112,21 @@ class OrdinalClassifier(ClassifierMixin, BaseEstimator):
     def predict_scores(self, X: Any) -> Floats:
         """The estimated score, with a column for each fold's trees."""
         X = checked_queries(self, X, allow_nan=True)
-        return np.asarray(self.centre_ + self.spread_ * self.scorer_.estimates(X, self._threads))
+        return np.asarray(self.centre_ + self.spread_ * self.scorer_.estimates(X, self.n_jobs))
 
     def predict_with_scores(self, X: Any) -> tuple[Floats, Floats]:
         """`predict_proba` and `predict_scores` for the cost of the first."""
         X = checked_queries(self, X, allow_nan=True)
-        estimates = self.scorer_.estimates(X, self._threads)
+        estimates = self.scorer_.estimates(X, self.n_jobs)
         odds, rows = self._odds(estimates.mean(axis=1)), np.arange(len(X))
         for boundary in range(odds.shape[1]):
             stacked = self._stacked(X, rows, np.full(len(X), boundary))
-            odds[:, boundary] += self.corrector_.estimates(stacked, self._threads).mean(axis=1)
+            odds[:, boundary] += self.corrector_.estimates(stacked, self.n_jobs).mean(axis=1)
         return _probabilities(odds), self.centre_ + self.spread_ * estimates
 
     @property
     def feature_importances_(self) -> Floats:
         return np.asarray(self.scorer_.gains / (self.scorer_.gains.sum() or 1))
-
-    @property
-    def _threads(self) -> int:
-        return (os.cpu_count() or 1) if self.n_jobs == -1 else self.n_jobs or 1
 
     def _odds(self, estimate: Floats) -> Floats:
         return np.asarray(_DOUBT * (estimate[:, None] * self.boundaries_[:, 0] + self.boundaries_[:, 1]))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -90,7 +91,7 @@ def import_histories(store: Store, found: Iterable[History], before: float) -> i
             continue
         with store.writing() as db:
             series = store.series_id(station, quantity)
-            rows = ((series, *row) for row in sums.itertuples())
+            rows = zip(repeat(series), sums.index.tolist(), *(sums[name].tolist() for name in sums))
             added += db.executemany("INSERT OR IGNORE INTO means VALUES (?, ?, ?, ?, ?)", rows).rowcount
             db.execute("UPDATE summaries SET forecasting = NULL WHERE series = ?", [series])  # try again now
             last = int(times[past][-1]), float(values[past][-1])

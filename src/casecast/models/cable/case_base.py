@@ -92,15 +92,19 @@ class CaseBase(BaseEstimator):
         )
 
     def _trials(self, held: Ints) -> Iterator[tuple[int | None, float, Retrieved]]:
-        """For each k and threshold still open, what the `held` cases retrieve from the others."""
+        """For each k and threshold still open, what the `held` cases retrieve from the others, if new."""
         ks: list[Any] = list(_KS) if self.k == "auto" else [self.k]
         most = len(self.solutions_) if self.k is None else max(ks)
-        points, found = self.index_.points[held], None
+        points, found, tried = self.index_.points[held], None, set()
         for threshold in _THRESHOLDS if self.threshold is None else [self.threshold]:
             if found is None or self.cluster_each_query:
                 found = self._retrieve(points, most + 1, threshold if self.cluster_each_query else -np.inf)
                 found = found.without(held) if len(self.solutions_) > 1 else found
-            yield from ((k, threshold, found.limited(k or most, threshold)) for k in ks)
+            for k in ks:
+                limited = found.limited(k or most, threshold)
+                if (cases := limited.cases[limited.cases >= 0].tobytes()) not in tried:
+                    tried.add(cases)
+                    yield k, threshold, limited
 
     def _retrieve(self, points: Floats, k: int | None, threshold: float) -> Retrieved:
         k = min(k or len(self.solutions_), len(self.solutions_))

@@ -132,6 +132,7 @@ class CableRegressor(MultiOutputMixin, RegressorMixin, CaseBase):
         self, points: Floats, found: Retrieved, rule: str, shrinkage: float, with_slopes: bool = False
     ) -> tuple[Floats, Floats | None]:
         """The answers, and the slopes of the formulas that gave them."""
+        found = found.limited(int((found.cases >= 0).sum(axis=1).max()))  # a high threshold leaves few
         y, used = self.solutions_[found.cases], found.cases >= 0
         if rule in COPYING_RULES:  # each distinct solution is a class
             classes = np.unique(y.reshape(-1, y.shape[-1]), axis=0, return_inverse=True)[1].reshape(

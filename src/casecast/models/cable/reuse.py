@@ -43,7 +43,11 @@ def least_squares(
     x = x * used[..., None]
     if not shrinkage:
         return np.asarray(asked @ np.linalg.pinv(x) @ y)
-    shares = (x @ np.linalg.solve(x.mT @ x + shrinkage * np.eye(x.shape[-1]), asked.mT)).mT
+    cases, inputs = x.shape[1:]
+    if cases < inputs:  # the same answer from the smaller system
+        shares = np.linalg.solve(x @ x.mT + shrinkage * np.eye(cases), x @ asked.mT).mT
+    else:
+        shares = (x @ np.linalg.solve(x.mT @ x + shrinkage * np.eye(inputs), asked.mT)).mT
     return np.asarray((asked - shares @ x) @ trend + shares @ y)
 
 
