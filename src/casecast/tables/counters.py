@@ -11,8 +11,8 @@ _LONGEST_BRIDGE = 6 * HOUR
 
 def is_counter(values: Floats, step: Span, name: str) -> bool:
     """`values` are in time order. Rain and holiday flags rarely fall either, so only changes count."""
-    changes = np.diff(values[values > 0])
-    rises, falls = np.count_nonzero(changes > 0), np.count_nonzero(changes < 0)
+    above = values if (is_above := values > 0).all() else values[is_above]
+    rises, falls = np.count_nonzero(above[1:] > above[:-1]), np.count_nonzero(above[1:] < above[:-1])
     if rises < 5 or rises <= 0.9 * (rises + falls) or (values < 0).any():
         return False
     if np.count_nonzero(values == 0) > 0.5 * len(values):

@@ -1,5 +1,7 @@
 """Lay timed rows on a regular grid: their own, or the longer one of `--every`."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from casecast.arrays import Floats, Ints
@@ -14,6 +16,8 @@ from casecast.tables.slots import Slots
 from casecast.tables.spacing import Spacing, durations, find_grid, nearest_months
 from casecast.tables.spans import COMPLETE, DAY, Span
 from casecast.tables.timing import Timed
+
+_Places = Ints | slice
 
 
 def lay_on_grid(
@@ -131,15 +135,16 @@ def _blank_incomplete(
     merged[covered < needed] = np.nan
 
 
-def _counters(timed: Timed, slots: Slots, target: str, rows: Rows, told: bool | None) -> dict[str, Ints]:
+def _counters(timed: Timed, slots: Slots, target: str, rows: Rows, told: bool | None) -> dict[str, _Places]:
     """For each series that is a running total, its rows in time order."""
     if told is False:
         return {}
-    order = np.arange(len(slots.of_row))
+    stops = np.cumsum(np.bincount(timed.series, minlength=len(rows.series_values)))
+    parts: list[_Places] = [slice(*ends) for ends in pairwise([0, *stops])]
     if not slots.in_order:
         order = np.argsort(timed.series.astype("int64") * 2**36 + timed.instants, kind="stable")
-    parts = np.split(order, np.cumsum(np.bincount(timed.series, minlength=len(rows.series_values)))[:-1])
-    counters: dict[str, Ints] = {}
+        parts = [order[part] for part in parts]
+    counters: dict[str, _Places] = {}
     for name, part in zip(rows.series_values, parts, strict=True):
         label = f"{target!r} of {name}" if rows.series_column else repr(target)
         if told or is_counter(timed.columns[target][part], timed.spacing.step, label):
@@ -147,7 +152,7 @@ def _counters(timed: Timed, slots: Slots, target: str, rows: Rows, told: bool | 
     return counters
 
 
-def _read_counter(track: Track, target: str, timed: Timed, order: Ints, grid: Grid) -> None:
+def _read_counter(track: Track, target: str, timed: Timed, order: _Places, grid: Grid) -> None:
     # A running total belongs to the instant of its stamp, whichever end of an interval that marks.
     read_at = timed.instants[order] + timed.stamped_at_end * timed.spacing.step.mean_seconds
     edges = grid.instants(np.arange(track.start, track.stop + 1))

@@ -79,7 +79,7 @@ class Readings:
         for name in self.columns:
             values = np.concatenate([track.columns[name] for track in tracks])
             columns[name if name != "time" else "time (2)"] = self.as_typed(name, values)
-        return pd.DataFrame(columns)
+        return pd.DataFrame(columns, copy=False)
 
     def as_typed(self, column: str, values: Floats) -> np.ndarray:
         if column not in self.labels:

@@ -27,7 +27,7 @@ class Slots:
         self.edges = np.concatenate([[0], np.cumsum(lengths)])
         self.size = int(self.edges[-1])
         self.of_row = positions + (self.edges[:-1] - self.starts)[series]
-        self.in_order = bool((np.diff(self.of_row) > 0).all())
+        self.in_order = bool((self.of_row[1:] > self.of_row[:-1]).all())
         self.shared = not self.in_order and bool(np.bincount(self.of_row).max() > 1)
 
     def positions(self) -> Ints:

@@ -122,11 +122,11 @@ def nearest_months(instants: Ints, grid: Grid) -> Ints:
 
 
 def _gaps(seconds: Ints, series: Ints) -> Ints:
-    gaps, moves = np.diff(seconds), np.diff(series)
-    if (moves < 0).any() or (gaps[moves == 0] < 0).any():
+    gaps, stays = np.diff(seconds), series[1:] == series[:-1]
+    if (series[1:] < series[:-1]).any() or (stays & (gaps < 0)).any():
         order = np.lexsort((seconds, series))
-        gaps, moves = np.diff(seconds[order]), np.diff(series[order])
-    within = (moves == 0) & (gaps > 0)
+        gaps, stays = np.diff(seconds[order]), np.diff(series[order]) == 0
+    within = stays & (gaps > 0)
     return np.asarray(gaps if within.all() else gaps[within])
 
 
