@@ -65,3 +65,13 @@ def test_a_dead_or_stuck_companion_misleads_no_forecast(stations, reading):
     failed = (history["series"] == "north") & (history["time"] >= ORIGIN - pd.Timedelta("30h"))
     wrong, silent = (history.assign(pm25=history["pm25"].mask(failed, each)) for each in (reading, np.nan))
     np.testing.assert_allclose(*(forecasts(model, each).loc["south"] for each in (wrong, silent)), rtol=0.02)
+
+
+def test_the_least_of_a_group_leaves_out_a_dead_companion(stations):
+    wide = stations.pivot(index="time", columns="series", values="pm25").drop(columns="abroad")
+    wide["east"] = wide["north"].shift(2).bfill()
+    model = Forecaster("pm25", 4, series="series").fit(wide.melt(ignore_index=False, value_name="pm25"))
+    last = wide.iloc[-3:].assign(south=[40, 41, 42], north=[30, 0, 60], east=[35, 36, 70])
+    columns = model.conformed(last.melt(ignore_index=False, value_name="pm25")).tracks["south"].columns
+    assert list(columns["least pm25 nearby"]) == [30, 36, 42]
+    assert list(columns["pm25 nearby"]) == [32.5, 36, 65]

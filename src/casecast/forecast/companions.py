@@ -14,9 +14,9 @@ _MOST_COMPANIONS, _LEAST_CORRELATION = 8, 0.6
 _FEWEST_DAYS, _MOST_DAYS = 45, 365
 
 
-def nearby(target: str) -> str:
-    """The name of the column that holds the companions' mean."""
-    return f"{target} nearby"
+def nearby(target: str) -> tuple[str, str]:
+    """The columns of the companions' mean, and of the group's least reading, where clean air shows first."""
+    return f"{target} nearby", f"least {target} nearby"
 
 
 def find_companions(readings: Readings, horizon: Horizon) -> Companions:
@@ -25,20 +25,22 @@ def find_companions(readings: Readings, horizon: Horizon) -> Companions:
     found = {
         target: _companions(readings.tracks, target, horizon)
         for target in readings.targets
-        if len(readings.tracks) > 1 and nearby(target) not in readings.columns
+        if len(readings.tracks) > 1 and set(nearby(target)).isdisjoint(readings.columns)
     }
     return {target: each for target, each in found.items() if each}
 
 
 def with_companions(readings: Readings, companions: Companions, horizon: Horizon) -> Readings:
-    """A companion is left out of the mean where the table lacks it, or it may be dead or stuck."""
+    """A companion is left out where the table lacks it, or it may be dead or stuck."""
     tracks = dict(readings.tracks)
     for target, by_series in companions.items():
         for series in by_series.keys() & tracks.keys():
             track, present = tracks[series], [tracks[each] for each in by_series[series] if each in tracks]
             values = np.array([each.window(target, track.start, track.stop) for each in present])
-            mean = present_mean(_lively(values.reshape(-1, track.stop - track.start), horizon.hour), axis=0)
-            tracks[series] = replace(track, columns=track.columns | {nearby(target): mean})
+            values = _lively(values.reshape(-1, track.stop - track.start), horizon.hour)
+            both = present_mean(values, axis=0), np.fmin.reduce([track.columns[target], *values])
+            added = dict(zip(nearby(target), both, strict=True))
+            tracks[series] = replace(track, columns=track.columns | added)
     return replace(readings, tracks=tracks)
 
 

@@ -73,7 +73,7 @@ class Recipe:
     weather: int | None  # the place of the known input that the target follows most closely
     is_swayed: bool  # whether its changes from one cycle to the next plainly follow some known input
     past: list[Input]
-    nearby: str | None  # the column of its companions' mean
+    nearby: list[str]  # the columns of its companions' readings
     weekend: list[int]  # weekdays, from Monday as 0
     days_off: list[str]  # known flags and events on which the series behaves as at a weekend
     rest: dict[str, float]  # how far each occasion of the calendar has been a day off
@@ -113,7 +113,7 @@ class Recipe:
             ),
             is_swayed=max(sways, default=0) >= _LEAST_SWAY,
             past=[each for name in others for each in _inputs(name, track, task)][:_MOST_PAST_COLUMNS],
-            nearby=nearby(target) if nearby(target) in track.columns.keys() - task.columns else None,
+            nearby=[name for name in nearby(target) if name in track.columns.keys() - task.columns],
             weekend=weekend,
             days_off=days_off,
             rest=rest,

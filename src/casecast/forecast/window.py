@@ -31,8 +31,10 @@ class Window:
             len(values),
         )
         past = [_held(each.read(up_to_origin(each.column)), cycle) for each in recipe.past]
-        if recipe.nearby:  # as a difference, so that a silent companion is taken to be like the series itself
-            above = recipe.scale.apply(up_to_origin(recipe.nearby)) - self.target
+        for (
+            name
+        ) in recipe.nearby:  # as differences, so that a silent companion is taken to be like the series
+            above = recipe.scale.apply(up_to_origin(name)) - self.target
             past.append(_held(above.clip(-4, 4), task.horizon.hour))
         self.past = _stack(past, len(values))
 

@@ -24,6 +24,7 @@ _RATE, _DECAY = 0.015, 0.3
 # Without noise on the inputs, the networks learn the few episodes by heart. More inputs a day need more.
 _NOISE, _LEAST_NOISE, _MOST_NOISE = 2.1, 0.4, 1.0
 _EXACT_INPUTS = 4  # the first ones, on the latest reading, which noise would make them distrust
+_SLOW_NOISE = 3  # times as much on the last ones, slow means that would tell the networks the date
 _FOCUS = 1.4  # how sharply rows near the forecasts' own time of day are preferred
 _MEMORY = 10_000  # a half-life, in rows
 _MARGIN = 0.5  # in standard units, beyond the readings learned
@@ -89,6 +90,7 @@ class DynamicsMember:
         size = float(np.clip(_NOISE * np.sqrt(x.shape[1] / days), _LEAST_NOISE, _MOST_NOISE))
         noise = size * random.standard_normal((2000, x.shape[1]), np.float32)
         noise[:, :_EXACT_INPUTS] = 0
+        noise[:, -2 * (1 + timeline.past.shape[1]) :] *= _SLOW_NOISE
         counts = random.multinomial(steps * _NETWORKS * _BATCH, _chances(timeline, origins, last_origin))
         rows = random.permutation(np.repeat(np.arange(len(x)), counts)).reshape(steps, _NETWORKS, _BATCH)
         noises = random.integers(len(noise), size=rows.shape)
@@ -118,7 +120,7 @@ class DynamicsMember:
         target, rows = carried_on(timeline.target[None]).T, timeline.start + origins
         latest, changes = target[origins - 1], np.diff(target, axis=0, prepend=0)
         *recent, day, week = faded(target, *_OWN_HALF_LIVES)[:, origins]
-        parts = [latest, latest.clip(min=0.5), latest.clip(max=-0.8), changes[origins - 1], day, week]
+        parts, slow = [latest, latest.clip(min=0.5), latest.clip(max=-0.8), changes[origins - 1]], [day, week]
         parts += [*(latest - each for each in recent), faded(np.abs(changes), 4)[0, origins]]
         parts += [timeline.times_of_day(rows, 2), timeline.times_of_year(rows, 2) * self.knows_seasons]
         if timeline.past.size:
@@ -126,8 +128,9 @@ class DynamicsMember:
             past = timeline.past - target * self.past_slopes
             now, before = (past.take(origins - 1 - lag, axis=0, mode="clip") for lag in (0, _PAST_LAG))
             moment, lately, day, week = faded(past, *_PAST_HALF_LIVES)[:, origins]
-            parts += [now, now - moment, now - before, lately, lately - day, day, week]
-        return np.hstack(parts, dtype=np.float32)
+            parts += [now, now - moment, now - before, lately, lately - day]
+            slow += [day, week]
+        return np.hstack(parts + slow, dtype=np.float32)
 
 
 def _chances(timeline: Timeline, origins: Ints, last_origin: int) -> Floats:
