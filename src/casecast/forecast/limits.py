@@ -102,9 +102,8 @@ def chances(outlook: Outlook, limit: Limit) -> list[tuple[int, int, float]]:
     by_paths = np.empty(len(periods))
     for length in np.unique(stops - starts):  # days differ at a clock change
         alike = stops - starts == length
-        by_paths[alike] = limit.passed(values[:, starts[alike, None] - first + np.arange(length)]).mean(
-            axis=0
-        )
+        places = starts[alike, None] - first + np.arange(length)
+        by_paths[alike] = limit.passed(values[:, places]).mean(axis=0)
     for (start, stop), chance in zip(periods, by_paths.tolist(), strict=True):
         if np.isfinite(chance):
             direct = direct_chance(outlook, limit.value + limit.rounding, start, stop)

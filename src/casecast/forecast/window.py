@@ -31,9 +31,8 @@ class Window:
             len(values),
         )
         past = [_held(each.read(up_to_origin(each.column)), cycle) for each in recipe.past]
-        for (
-            name
-        ) in recipe.nearby:  # as differences, so that a silent companion is taken to be like the series
+        # As differences, so that a silent companion is taken to be like the series itself.
+        for name in recipe.nearby:
             above = recipe.scale.apply(up_to_origin(name)) - self.target
             past.append(_held(above.clip(-4, 4), task.horizon.hour))
         self.past = _stack(past, len(values))
