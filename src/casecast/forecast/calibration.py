@@ -165,4 +165,6 @@ def _standard(errors: Floats, independent_cases: float) -> Standard:
 
 def _courses(errors: Floats) -> Floats:
     missing = np.isnan(errors).mean(axis=1)
-    return np.asarray(np.nan_to_num(errors[missing <= max(0.2, np.median(missing))]), np.float32)
+    most_missing = max(0.2, float(np.median(missing)))
+    kept: Floats = errors[missing <= most_missing]
+    return np.nan_to_num(kept).astype(np.float32)
