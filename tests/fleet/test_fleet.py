@@ -112,7 +112,7 @@ def test_a_missing_future_is_refused_before_any_fit(
     options, cure, source, folder, casecast_command, monkeypatch
 ):
     fitted = []
-    monkeypatch.setattr(Forecaster, "fit", lambda *given, **_: fitted.append(given))
+    monkeypatch.setattr("casecast.forecast.forecaster.SeriesModel", lambda *given: fitted.append(given))
     path = folder if source == "folder" else folder / "m00.parquet"
     run = casecast_command("forecast", path, *QUICK, options)
     assert (run.status, fitted) == (2, [])
@@ -183,8 +183,10 @@ def test_an_interrupted_run_goes_on_unless_the_input_has_changed(
     assert not (tmp_path / "out.csv").exists()
     if edited:
         meters.to_parquet("in.parquet", compression=None)
-    fitted, fit = [], Forecaster.fit
-    monkeypatch.setattr(Forecaster, "fit", lambda self, history: fitted.append(1) or fit(self, history))
+    fitted, fit = [], Forecaster.fit_predict
+    monkeypatch.setattr(
+        Forecaster, "fit_predict", lambda *given, **named: fitted.append(1) or fit(*given, **named)
+    )
     result = Fleet("in.parquet", n_jobs=1).forecast(model(), "out.csv")
     resumed = sum(note.count for note in result.notes if note.code == "resumed")
     assert (len(fitted), resumed == 0) == (12 - resumed, edited)

@@ -50,6 +50,20 @@ class TestEveryForecaster:
         assert codes(results[0])["past_column_continues"] == 24
 
 
+def test_fit_predict_is_fit_and_then_predict():
+    table = meter(40).assign(shift=lambda t: np.where(t["time"].dt.day % 3, "full", "half"))
+    table.loc[table.index[-5:], "shift"] = "closed"  # which only the future has
+    history, future = table[:-24].drop(columns="truth"), table[-24:][["time", "temp", "shift"]]
+    model = Forecaster("load", known=["temp", "shift"])
+    at_once, in_turn = model.fit_predict(history, future), forecast_of(history, future)
+    pd.testing.assert_frame_equal(at_once.frame, in_turn.frame, check_exact=True)
+    assert at_once.notes == in_turn.notes
+
+    with pytest.raises(CasecastError, match="has no value"):
+        model.fit_predict(history[:-48], future)
+    assert model.predict(history, future).frame.equals(in_turn.frame)
+
+
 @pytest.mark.parametrize(
     ("freq", "days", "horizon", "steps"),
     [

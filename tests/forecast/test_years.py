@@ -91,6 +91,13 @@ def test_a_newest_bill_that_may_be_a_spike_is_named(factor, is_named):
     assert ("newest_doubted" in codes(forecast)) == is_named
 
 
+def test_a_spike_after_a_long_gap_is_named_too():
+    table = school("MS", 5)[["time", "load"]]
+    table.loc[table.index[-10:-1], "load"] = np.nan
+    table.loc[table.index[-1], "load"] *= 10
+    assert "newest_doubted" in codes(Forecaster("load", 3).fit_predict(table))
+
+
 @pytest.mark.parametrize("hours", [range(24), range(9, 19)])
 def test_far_hours_take_the_daily_course_of_their_own_season(hours):
     """Simulated: heating in the morning, then from May cooling in the afternoon."""
@@ -183,7 +190,7 @@ def test_seasonal_naive_repeats_last_year_as_soon_as_there_is_one(step, steps):
 
 
 def test_a_gap_of_less_than_half_a_step_is_refused():
-    with pytest.raises(CasecastError, match="--gap 1mo is not a whole number of the data's 91d steps"):
+    with pytest.raises(CasecastError, match="--gap 1mo is shorter than the data's 91d steps"):
         Forecaster("load", 4, gap="1mo").fit(school("91D", 4)[["time", "load"]])
 
 

@@ -98,8 +98,8 @@ def forecast(
     with progress("Forecasting") as advance:
         if model is None:
             forecaster = new_forecaster(modelling, table, readings, ahead)
-            forecaster.check_future(readings, ahead, changes)
-            forecaster.fit(readings, progress=advance)
+            check_future_is_used(ahead, forecaster)
+            result = forecaster.fit_predict(readings, ahead, what_if=changes, progress=advance)
         else:
             forecaster = load_forecaster(model)
             _check_unchanged(forecaster, reading, modelling)
@@ -107,10 +107,9 @@ def forecast(
                 reading_options(reading, forecaster.reading),
                 modelling.jobs,
             )
+            check_future_is_used(ahead, forecaster)
             readings = forecaster.conformed(file)
-            forecaster.update(readings, progress=advance)
-        check_future_is_used(ahead, forecaster)
-        result = forecaster.predict(readings, ahead, what_if=changes)
+            result = forecaster.update(readings, progress=advance).predict(readings, ahead, what_if=changes)
     # Each may grow trees of its own for the limit.
     warnings = list(
         in_threads(

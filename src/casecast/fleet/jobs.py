@@ -67,9 +67,7 @@ class ForecastJob:
 
     def __call__(self, meter: str, table: Table) -> Outcome:
         readings, model, _ = self.open_meter(table)
-        future = self.for_meters([meter]).future
-        model.check_future(readings, future, self.what_if)
-        forecast = model.fit(readings).predict(readings, future, what_if=self.what_if)
+        forecast = model.fit_predict(readings, self.for_meters([meter]).future, what_if=self.what_if)
         records = forecast.records(self.threshold, self.limit) if self.in_full else {}
         records["ranking"] = []
         for outlook in forecast.outlooks:

@@ -9,7 +9,7 @@ from casecast.forecast.outlook import Outlook
 from casecast.forecast.scenarios import Change, changed
 from casecast.forecast.series_model import SeriesModel, rows_needed
 from casecast.notes import Note, counted, quoted
-from casecast.tables.health import without_spikes
+from casecast.tables.health import capped_newest
 from casecast.tables.readings import Track
 from casecast.tables.spans import DAY
 
@@ -66,16 +66,14 @@ def _staleness(outlook: Outlook, given: Track) -> list[Note]:
 
 
 def _doubted_reading(outlook: Outlook) -> list[Note]:
-    cycle, origin = outlook.task.horizon.cycle, outlook.origin
-    values = outlook.track.window(outlook.target, origin - 8 * cycle, origin)
-    present = np.flatnonzero(~np.isnan(values))
-    kept = without_spikes(values, outlook.recipe.spike_limits, cycle)
-    if not len(present) or kept[newest := present[-1]] == values[newest]:
+    values = outlook.track.columns[outlook.target]
+    if not (capped := capped_newest(values, outlook.recipe.spike_limits, outlook.task.horizon.cycle)):
         return []
+    newest, counted_as = capped
     message = (
         f"The newest {outlook.target!r}, {values[newest]:g} at "
-        f"{outlook.task.grid.label(origin - len(values) + newest)}, may be a spike; "
-        f"it counts as {kept[newest]:g} at most until another reading follows."
+        f"{outlook.task.grid.label(outlook.track.start + newest)}, may be a spike; "
+        f"it counts as {counted_as:g} at most until another reading follows."
     )
     return [Note("newest_doubted", 1, message)]
 

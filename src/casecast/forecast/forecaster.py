@@ -94,23 +94,24 @@ class Forecaster:
         """Learn from a table, or from what `read_series` returned."""
         readings = self.read(history)
         task = self._task_for(readings)
-        if self.low_high:
-            check_pair(readings, self.low_high)
-        tracks = as_learned(readings, task).tracks
-        self.models_, _ = each_series(
-            self.n_jobs, task, tracks, lambda key, track: SeriesModel(track, key[1], task), progress
-        )
-        self._adopt(task, readings, are_clean=readings is history)
+        self._learn(task, readings, as_learned(readings, task).tracks, progress, readings is history)
         return self
 
-    def check_future(self, readings: Readings, future: Any, what_if: WhatIf | None = None) -> None:
-        """Raises what `predict` would of these, before any time is spent on a fit."""
-        if self.known or what_if:
-            blank = self.unfitted()
-            blank._adopt(self._task_for(readings), readings, are_clean=True)
-            starts = blank._starts(readings, future)
-            read_changes(what_if or {}, blank.task)
-            each_series(1, blank.task, starts.readings.tracks, starts.of)
+    def fit_predict(
+        self,
+        history: Any,
+        future: Any = None,
+        *,
+        what_if: WhatIf | None = None,
+        progress: Progress | None = None,
+    ) -> Forecast:
+        """`fit` and then `predict`. What is wrong with the future is refused before any time is spent."""
+        readings, blank = self.read(history), self.unfitted()
+        blank._adopt(task := self._task_for(readings), readings, readings is history)
+        starts, changes = blank._starts(readings, future), read_changes(what_if or {}, task)
+        each_series(1, task, starts.readings.tracks, starts.of)
+        self._learn(task, readings, starts.readings.tracks, progress, readings is history)
+        return self._from_starts(starts, changes)
 
     def update(self, history: Any, *, progress: Progress | None = None) -> Self:
         """Learn from the rows and series not yet seen. Rows already learned may be given again."""
@@ -128,23 +129,7 @@ class Forecaster:
 
     def predict(self, history: Any, future: Any = None, *, what_if: WhatIf | None = None) -> Forecast:
         """Forecast from the end of `history`. Known values come from `future` or from its trailing rows."""
-        task, starts = self.task, self._starts(history, future)
-        readings, ahead, changes = starts.readings, starts.future, read_changes(what_if or {}, task)
-
-        def forecast(key: Key, given: Track) -> tuple[Outlook, list[Note]]:
-            return self._forecast(key, given, starts, changes)
-
-        done, failures = each_series(self.n_jobs, task, readings.tracks, forecast)
-        notes = [
-            replace(note, series=readings.named(key[0])) for key, (_, notes) in done.items() for note in notes
-        ]
-        notes += [
-            Note(SERIES_FAILED, 1, f"No forecast. {error}", readings.named(key[0]))
-            for key, error in failures.items()
-        ]
-        outlooks = in_order([outlook for outlook, _ in done.values()], task.low_high)
-        notes += check_pair(readings, task.low_high) if task.low_high else []
-        return Forecast(outlooks, readings, [*(ahead.notes if ahead else []), *notes], changes)
+        return self._from_starts(self._starts(history, future), read_changes(what_if or {}, self.task))
 
     def save(self, path: PathLike) -> None:
         """Write a model file. It holds the history that was learned."""
@@ -163,6 +148,21 @@ class Forecaster:
         fresh.task_, fresh.models_ = None, {}
         return fresh
 
+    def _learn(
+        self,
+        task: Task,
+        readings: Readings,
+        tracks: dict[str, Track],
+        progress: Progress | None,
+        are_clean: bool,
+    ) -> None:
+        if self.low_high:
+            check_pair(readings, self.low_high)
+        self.models_, _ = each_series(
+            self.n_jobs, task, tracks, lambda key, track: SeriesModel(track, key[1], task), progress
+        )
+        self._adopt(task, readings, are_clean)
+
     def _adopt(self, task: Task, readings: Readings, are_clean: bool) -> None:
         # Later files may be too short to show whether they hold running totals.
         totals = {name in track.known_from for track in readings.tracks.values() for name in task.targets}
@@ -174,6 +174,24 @@ class Forecaster:
         readings = self.conformed(history)
         ahead = None if future is None else conformed_future(future, self.task, self._options_for(future))
         return Starts(self.task, readings, ahead)
+
+    def _from_starts(self, starts: Starts, changes: list[Change]) -> Forecast:
+        task, readings, ahead = self.task, starts.readings, starts.future
+
+        def forecast(key: Key, given: Track) -> tuple[Outlook, list[Note]]:
+            return self._forecast(key, given, starts, changes)
+
+        done, failures = each_series(self.n_jobs, task, readings.tracks, forecast)
+        notes = [
+            replace(note, series=readings.named(key[0])) for key, (_, notes) in done.items() for note in notes
+        ]
+        notes += [
+            Note(SERIES_FAILED, 1, f"No forecast. {error}", readings.named(key[0]))
+            for key, error in failures.items()
+        ]
+        outlooks = in_order([outlook for outlook, _ in done.values()], task.low_high)
+        notes += check_pair(readings, task.low_high) if task.low_high else []
+        return Forecast(outlooks, readings, [*(ahead.notes if ahead else []), *notes], changes)
 
     def _forecast(
         self, key: Key, given: Track, starts: Starts, changes: list[Change]

@@ -1,5 +1,6 @@
 """Which steps are forecast, and the cycles that a step size implies."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -35,15 +36,7 @@ class Horizon:
             raise CasecastError(
                 f"Readings {step} apart are too close to forecast; give --every 1min or longer."
             )
-        if (
-            not is_count(length)
-            and 0 < Span.parse(length, "--horizon").mean_seconds < 0.9 * step.mean_seconds
-        ):
-            raise CasecastError(
-                f"A horizon of {length} is shorter than the data's {step} steps; give a longer --horizon."
-            )
-        length, gap = _in_days(length, step, "--horizon"), _in_days(gap, step, "--gap")
-        steps, waiting = count_steps(length, step, "--horizon"), count_steps(gap, step, "--gap")
+        steps, waiting = _steps_in(length, step, "--horizon"), _steps_in(gap, step, "--gap")
         if steps < 1 or steps + waiting > MOST_STEPS:
             raise CasecastError(
                 f"The horizon and gap make {steps + waiting:,} steps of {step}; "
@@ -52,10 +45,7 @@ class Horizon:
         blocks = np.arange(min(steps, MOST_BLOCKS))
         # Near leads differ most from each other, so their blocks are the shortest.
         starts = blocks + np.round((steps - len(blocks)) * (blocks / len(blocks)) ** 1.3).astype(int)
-        in_days = isinstance(length, str) and length.strip().lower().rstrip("s").endswith(
-            ("d", "day", "w", "week")
-        )
-        return cls(step, steps, waiting, starts, in_days)
+        return cls(step, steps, waiting, starts, _is_in_days(length))
 
     @property
     def reach(self) -> int:
@@ -153,13 +143,23 @@ class Horizon:
         )
 
 
-def _in_days(length: SpanLike, step: Span, setting: str) -> SpanLike:
-    """Months differ in length, so on steps of fixed length they become the nearest whole days and steps."""
-    if step.months or is_count(length) or not (span := Span.parse(length, setting)).months:
-        return length
-    unit = max(step.seconds, DAY)
-    days = round(span.mean_seconds / unit) * unit // DAY
-    return f"{days}d" if days else length
+def _steps_in(length: SpanLike, step: Span, setting: str) -> int:
+    if is_count(length):
+        return count_steps(length, step, setting)
+    span = Span.parse(length, setting)
+    if 0 < span.mean_seconds < 0.9 * step.mean_seconds:
+        raise CasecastError(f"{setting} {length} is shorter than the data's {step} steps; give a longer one.")
+    if span.months and not step.months:  # they differ in length, so the nearest whole days and steps
+        unit = max(step.seconds, DAY)
+        length = f"{round(span.mean_seconds / unit) * unit // DAY}d"
+    return count_steps(length, step, setting)
+
+
+def _is_in_days(length: SpanLike) -> bool:
+    """Or in longer units."""
+    return isinstance(length, str) and bool(
+        re.search(r"(d|day|w|week|mo|mon|month|y|yr|year)s?\s*$", length, re.I)
+    )
 
 
 @lru_cache(64)

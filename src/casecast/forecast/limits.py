@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -87,8 +87,14 @@ STANDARDS = {
 }
 
 
-def chances(outlook: Outlook, limit: Limit) -> list[tuple[int, int, float]]:
-    """Each period's first position, the one after its last, and the chance. What is measured counts."""
+class Risk(NamedTuple):
+    start: int  # a period's first position
+    stop: int  # and the one after its last
+    chance: float
+
+
+def chances(outlook: Outlook, limit: Limit) -> list[Risk]:
+    """What has been measured of a period counts too."""
     if limit.steps(outlook.task.grid.step) > outlook.task.horizon.steps:
         raise CasecastError(
             f"The limit's period ({limit.period}) is longer than the horizon; give a longer --horizon."
@@ -107,17 +113,8 @@ def chances(outlook: Outlook, limit: Limit) -> list[tuple[int, int, float]]:
     for (start, stop), chance in zip(periods, by_paths.tolist(), strict=True):
         if np.isfinite(chance):
             direct = direct_chance(outlook, limit.value + limit.rounding, start, stop)
-            found.append((start, stop, chance if np.isnan(direct) else (chance + direct) / 2))
+            found.append(Risk(start, stop, chance if np.isnan(direct) else (chance + direct) / 2))
     return found
-
-
-def chance_rows(outlook: Outlook, limit: Limit) -> list[dict[str, Any]]:
-    found = chances(outlook, limit)
-    starts, stops = (outlook.task.grid.times(np.array([each[end] for each in found], int)) for end in (0, 1))
-    return [
-        {"time": start, "end": stop, "chance": chance}
-        for start, stop, (*_, chance) in zip(starts, stops, found, strict=True)
-    ]
 
 
 def check_chance(warn_at: float) -> None:

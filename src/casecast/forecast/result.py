@@ -14,7 +14,7 @@ from casecast.arrays import present_mean
 from casecast.errors import CasecastError, check_choice
 from casecast.forecast.calibration import LEVELS
 from casecast.forecast.cautions import SERIES_FAILED, SIMPLE_FORECAST
-from casecast.forecast.limits import Limit, chance_rows
+from casecast.forecast.limits import Limit, chances
 from casecast.forecast.outlook import MEDIAN, Outlook
 from casecast.forecast.periods import MEASURES, measured, periods, summary
 from casecast.forecast.precedents import precedents_of
@@ -125,18 +125,29 @@ class Forecast:
         def rows(outlook: Outlook) -> list[dict[str, Any]]:
             stretches = periods(outlook, 1 if over is None and of == "mean" else over)
             times = outlook.task.grid.times(outlook.positions)
-            chances = [(measured(outlook.paths, period, of) > threshold).mean() for period in stretches]
             return [
-                {"time": times[period.start], "chance": chance}
-                for period, chance in zip(stretches, chances, strict=True)
+                {
+                    "time": times[period.start],
+                    "chance": (measured(outlook.paths, period, of) > threshold).mean(),
+                }
+                for period in stretches
             ]
 
         return self._by_row(rows)
 
     def chance_of_passing(self, limit: str | float | Limit) -> pd.DataFrame:
         """For each of the limit's periods. A limit is a standard's name, or is written like 75/24h."""
-        rows = self._by_row(lambda outlook: chance_rows(outlook, Limit.parse(limit)))
-        return rows.reindex(columns=["series", "target", "time", "end", "chance"])
+        rule = Limit.parse(limit)
+
+        def rows(outlook: Outlook) -> list[dict[str, Any]]:
+            return [each._asdict() for each in chances(outlook, rule)]
+
+        table = self._by_row(rows).reindex(columns=["series", "target", "start", "stop", "chance"])
+        times = self.outlooks[0].task.grid.times
+        table = table.assign(
+            start=times(table["start"].to_numpy(int)), stop=times(table["stop"].to_numpy(int))
+        )
+        return table.rename(columns={"start": "time", "stop": "end"})
 
     def to_json(self, threshold: float | None = None, limit: Limit | None = None) -> str:
         return json.dumps(
@@ -151,8 +162,8 @@ class Forecast:
             "weights": self.weights,
         }
         if threshold is not None:
-            chances = {of: self.chance_above(threshold, of=of) for of in ("mean", "peak")}
-            tables |= {"chance_above_by_step": chances["mean"], "chance_above_by_period": chances["peak"]}
+            tables["chance_above_by_step"] = self.chance_above(threshold, of="mean")
+            tables["chance_above_by_period"] = self.chance_above(threshold, of="peak")
         if limit:
             tables["chance_of_passing"] = self.chance_of_passing(limit)
         return {name: as_records(table) for name, table in tables.items()}

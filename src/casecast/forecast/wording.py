@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from casecast.forecast.limits import WARN_AT, Limit, chance_rows
+from casecast.forecast.limits import WARN_AT, Limit, chances
 from casecast.forecast.outlook import MEDIAN, Outlook
 from casecast.forecast.periods import measured, periods, summary
 from casecast.notes import figure
@@ -94,9 +94,9 @@ def percent(chance: float) -> str:
 
 
 def limit_sentence(outlook: Outlook, limit: Limit, warn_at: float = WARN_AT) -> str:
-    if not (rows := chance_rows(outlook, limit)):
+    if not (found := chances(outlook, limit)):
         return f"Too few readings are known for the chance of {limit}."
-    worst = max(rows, key=lambda row: row["chance"])
-    when = moment_name(worst["time"], outlook.task.grid)
-    opening = "Warning: the" if worst["chance"] >= warn_at else "The"
-    return f"{opening} chance of {limit} is highest from {when}, at {worst['chance']:.0%}."
+    start, _, chance = max(found, key=lambda each: each.chance)
+    when = moment_name(outlook.task.grid.time(start), outlook.task.grid)
+    opening = "Warning: the" if chance >= warn_at else "The"
+    return f"{opening} chance of {limit} is highest from {when}, at {chance:.0%}."

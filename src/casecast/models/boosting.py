@@ -64,9 +64,9 @@ class FoldTrees:
             held_out[left_out] = booster.predict(X[left_out], raw_score=True, num_threads=1)
             return booster
 
-        # Three folds in turn on two cores would leave one idle for the third.
-        threads = thread_count(jobs) + (thread_count(jobs) == 2)
-        for booster in in_threads(grown, np.unique(folds).tolist(), threads):
+        # With all cores allowed, all folds start at once: in turns, cores would idle during the last.
+        numbers = np.unique(folds).tolist()
+        for booster in in_threads(grown, numbers, len(numbers) if jobs == -1 else jobs):
             self.gains = self.gains + booster.feature_importance("gain")
             self.texts.append(booster.model_to_string())
         return held_out

@@ -34,18 +34,25 @@ def find_spikes(values: Floats, limits: tuple[float, float], day: int) -> Bools:
 
 
 def without_spikes(values: Floats, limits: tuple[float, float], day: int) -> Floats:
-    """Until the next reading shows whether the newest is a spike, it counts only up to a spike's height.
-
-    A whole day's reading, or a bill, weighs so much that it then counts only as a high ordinary one.
-    """
     values = np.where(find_spikes(values, limits, day), np.nan, values)
-    if len(present := np.flatnonzero(~np.isnan(values))) > 1:
-        newest, previous = present[-1], present[-2]
-        earlier = [values[newest - lag] for lag in (day, 7 * day) if lag <= newest]
-        ordinary = np.nanmax([limits[0], values[previous], *earlier])
-        if values[newest] > ordinary + limits[1]:
-            values[newest] = ordinary + limits[1] * (day > 1)
+    if capped := capped_newest(values, limits, day):
+        values[capped[0]] = capped[1]
     return values
+
+
+def capped_newest(values: Floats, limits: tuple[float, float], day: int) -> tuple[int, float] | None:
+    """The place of the newest reading, if it may be a spike, and what it counts as until the next shows.
+
+    That is a spike's least height. A whole day's reading, or a bill, weighs so much that it counts only as a
+    high ordinary one.
+    """
+    if len(present := np.flatnonzero(~np.isnan(values))) < 2:
+        return None
+    newest, previous = present[-1], present[-2]
+    earlier = [values[newest - lag] for lag in (day, 7 * day) if lag <= newest]
+    ordinary = np.nanmax([limits[0], values[previous], *earlier])
+    is_high = values[newest] > ordinary + limits[1]
+    return (int(newest), float(ordinary + limits[1] * (day > 1))) if is_high else None
 
 
 def find_stuck(values: Floats, step: Span) -> tuple[Ints, Ints]:

@@ -58,7 +58,7 @@ class DynamicsMember:
     def quantiles(self, placed: OnTimeline) -> Floats:
         """(case, level, lead)."""
         assert self.networks is not None
-        x = self._inputs(placed.timeline, placed.origins - placed.timeline.start)
+        x, _ = self._inputs(placed.timeline, placed.origins - placed.timeline.start)
         corrections = self.networks.predict(self._standard(x)).reshape(len(x), len(LEVELS), -1)
         at_knots = np.sort(self._plain(x) + self.spread * corrections, axis=1)
         ahead = placed.rows - placed.origins[:, None, None]
@@ -73,7 +73,7 @@ class DynamicsMember:
         origins = 1 + np.flatnonzero(~np.isnan(timeline.target[:-1]))
         readings = timeline.target[origins - 1] - timeline.target[origins - 1].mean()
         self.past_slopes = readings @ timeline.past[origins - 1] / (readings @ readings + 1e-9)
-        x = self._inputs(timeline, origins)
+        x, slow_inputs = self._inputs(timeline, origins)
         padded = np.pad(timeline.target, (0, self.knots[-1]), constant_values=np.nan)
         followed, latest = padded[origins[:, None] + self.knots], x[:, :1]
         self.extent = float(latest.min()), float(latest.max())
@@ -90,7 +90,7 @@ class DynamicsMember:
         size = float(np.clip(_NOISE * np.sqrt(x.shape[1] / days), _LEAST_NOISE, _MOST_NOISE))
         noise = size * random.standard_normal((2000, x.shape[1]), np.float32)
         noise[:, :_EXACT_INPUTS] = 0
-        noise[:, -2 * (1 + timeline.past.shape[1]) :] *= _SLOW_NOISE
+        noise[:, -slow_inputs:] *= _SLOW_NOISE
         counts = random.multinomial(steps * _NETWORKS * _BATCH, _chances(timeline, origins, last_origin))
         rows = random.permutation(np.repeat(np.arange(len(x)), counts)).reshape(steps, _NETWORKS, _BATCH)
         noises = random.integers(len(noise), size=rows.shape)
@@ -115,8 +115,8 @@ class DynamicsMember:
     def _standard(self, x: Floats) -> Floats:
         return np.asarray(np.clip((x - self.centre) / self.scale, -6, 6))
 
-    def _inputs(self, timeline: Timeline, origins: Ints) -> Floats:
-        """For origins that are rows of the timeline. The first input is the latest reading."""
+    def _inputs(self, timeline: Timeline, origins: Ints) -> tuple[Floats, int]:
+        """At rows of the timeline, from the latest reading to the slow means, and the number of those."""
         target, rows = carried_on(timeline.target[None]).T, timeline.start + origins
         latest, changes = target[origins - 1], np.diff(target, axis=0, prepend=0)
         *recent, day, week = faded(target, *_OWN_HALF_LIVES)[:, origins]
@@ -130,7 +130,7 @@ class DynamicsMember:
             moment, lately, day, week = faded(past, *_PAST_HALF_LIVES)[:, origins]
             parts += [now, now - moment, now - before, lately, lately - day]
             slow += [day, week]
-        return np.hstack(parts + slow, dtype=np.float32)
+        return np.hstack(parts + slow, dtype=np.float32), sum(each.shape[1] for each in slow)
 
 
 def _chances(timeline: Timeline, origins: Ints, last_origin: int) -> Floats:
