@@ -93,7 +93,8 @@ class Stock:
         # A certified rating shows how far the building has to go.
         needed = 1 - ratio(self._boundary, self.certified[buildings])
         by_rating = norm.cdf((share - needed) / (margin / norm.ppf(_UPPER)).clip(1e-9))
-        return np.asarray(self.chance_poor[buildings] * np.where(needed > 0, by_rating, leaves))
+        lifted = np.where(needed > 0, by_rating, leaves)
+        return np.asarray(self.chance_poor[buildings] * lifted)
 
     @cached_property
     def _boundary(self) -> float:

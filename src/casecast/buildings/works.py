@@ -126,12 +126,14 @@ def _twins(site: Site, changes: dict[int, Floats]) -> dict[int, Floats]:
     """A register may give the same wall's U-value in several columns."""
     old, columns = site.portfolio.matrix, site.traits.columns
     elements = [None if column.levels else element_of_u_value(column.name) for column in columns]
-    return {
-        twin: np.where(new < old[:, place], np.minimum(old[:, twin], new), old[:, twin])
-        for place, new in changes.items()
-        for twin, element in enumerate(elements)
-        if element and element == elements[place]
-    }
+    lowered = {}
+    for place, new in changes.items():
+        is_lower = new < old[:, place]
+        for twin, element in enumerate(elements):
+            if element and element == elements[place]:
+                least = np.minimum(old[:, twin], new)
+                lowered[twin] = np.where(is_lower, least, old[:, twin])
+    return lowered
 
 
 def _check_examples(site: Site, name: str, values: dict[int, float]) -> None:

@@ -138,9 +138,8 @@ class Horizon:
             return blocks
         place = np.interp(np.arange(self.steps), self.block_centres, np.arange(count))
         low = place.astype(int)
-        return np.asarray(
-            blocks[..., low] * (1 - place % 1) + blocks[..., np.minimum(low + 1, count - 1)] * (place % 1)
-        )
+        high, share = np.minimum(low + 1, count - 1), place % 1
+        return np.asarray(blocks[..., low] * (1 - share) + blocks[..., high] * share)
 
 
 def _steps_in(length: SpanLike, step: Span, setting: str) -> int:

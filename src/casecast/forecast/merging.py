@@ -85,7 +85,8 @@ def combine(
     combined[usable] = np.sort(
         _walk(combiner, filled[usable], truth[usable], rows.turns[usable], lag, rule == HINDSIGHT), axis=1
     )
-    tested = whole = ~np.isnan(given + truth[..., None]).any(axis=(1, 2))
+    missing = np.isnan(given + truth[..., None])
+    tested = whole = ~missing.any(axis=(1, 2))
     if rule != HINDSIGHT:  # until the first actual value is known there is nothing to combine by
         tested = whole & (rows.turns >= rows.turns[whole.argmax()] + lag)
     if tested.sum() < _LEAST_TESTED:

@@ -43,8 +43,11 @@ class Scale:
         return (plain - self.centre) / self.spread
 
     def undo(self, standard: Floats) -> Floats:
-        plain = standard.astype(float) * self.spread + self.centre
-        return np.asarray(plain if self.shift is None else np.exp(np.minimum(plain, 300)) - self.shift)
+        plain: Floats = standard.astype(float) * self.spread + self.centre
+        if self.shift is None:
+            return plain
+        plain = np.minimum(plain, 300)
+        return np.asarray(np.exp(plain) - self.shift)
 
 
 @dataclass(frozen=True)

@@ -63,7 +63,8 @@ class UF:
             return self._shape(np.column_stack([np.arcsin(up) * 2 / np.pi, across]))
         along = np.linspace(0, 1, 21 if self.number == 5 else count)
         if self.number == 6:
-            along = np.append(0, along[1:] / 2 + np.where(along[1:] > 0.5, 0.5, 0.25))
+            along = along / 2 + np.where(along > 0.5, 0.5, 0.25)
+            along[0] = 0
         return self._shape(along[:, None] ** (5 if self.number == 7 else 1))
 
     def _shape(self, place: Floats) -> Floats:

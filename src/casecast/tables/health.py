@@ -24,7 +24,9 @@ def find_spikes(values: Floats, limits: tuple[float, float], day: int) -> Bools:
     spikes = np.zeros(len(values), bool)
     present = np.flatnonzero(~np.isnan(values))
     kept = values[present]
-    spikes[present[1:-1]] = kept[1:-1] - np.maximum(high, np.maximum(kept[:-2], kept[2:])) > margin
+    neighbours = np.maximum(kept[:-2], kept[2:])
+    rise = kept[1:-1] - neighbours.clip(min=high)
+    spikes[present[1:-1]] = rise > margin
     if spikes.any():
         tall = values > high + margin / 2
         for lag in {day, 7 * day}:

@@ -21,10 +21,12 @@ def pretrained_forecasts(placed: OnTimeline, values: Floats) -> tuple[Floats, Fl
     """The median and the 80% band's width of `values`, by case and lead. It reads none after an origin."""
     timeline, rows, period = placed.timeline, placed.rows, placed.timeline.kind.period
     origins = timeline.start + _after_last_reading(values, placed.origins - timeline.start, timeline.kind)
-    periods, slots = np.divmod(np.maximum(rows - origins[:, None, None], 0), period)
+    ahead = (rows - origins[:, None, None]).clip(0)
+    periods, slots = np.divmod(ahead, period)
     # A period further ahead is forecast as if the readings had stopped some periods before it.
-    wanted, places = np.unique(np.arange(len(origins))[:, None, None] * 1000 + periods, return_inverse=True)
-    cases, waited = np.divmod(wanted, 1000)
+    most = int(periods.max()) + 1
+    wanted, places = np.unique(np.arange(len(origins))[:, None, None] * most + periods, return_inverse=True)
+    cases, waited = np.divmod(wanted, most)
     weather = timeline.main_weather()
     rest, special = timeline.calendar[:, :2].T * timeline.is_weekly
     columns = np.array([values, rest, special, weather, trailing_mean(weather, period // 2)], np.float32)
@@ -45,8 +47,9 @@ def _guess(timeline: Timeline, columns: Floats, firsts: Ints, lasts: Ints, waite
     rows[:, 1:], waited = rows[:, 1:] - period * skipped[:, None, None], waited - skipped
     values, rest, special, weather, slow = columns.take(rows - timeline.start, axis=1, mode="clip")
     # Past the horizon no weather is given, so the period before stands in.
+    beyond = rows[:, 0] > lasts[:, None]
     for each in weather, slow:
-        each[:, 0] = np.where(rows[:, 0] > lasts[:, None], each[:, 1], each[:, 0])
+        each[:, 0] = np.where(beyond, each[:, 1], each[:, 0])
     seen = ~np.isnan(values) & (ages > waited[:, None])[..., None]
     newest = (ages == waited[:, None, None] + 1).astype(np.float32)
     values, clock = np.where(seen, values, 0), (rows[:, :1] % period).astype(np.float32)
@@ -63,7 +66,8 @@ def _after_last_reading(values: Floats, origins: Ints, kind: Kind) -> Ints:
     before = values.take(last[:, None] - np.arange(1, (kind.depth - 1) * period), mode="clip")
     low, high = np.fmin.reduce(before, axis=1), np.fmax.reduce(before, axis=1)
     furthest = _HOURLY_GLITCH if kind is HOURLY else _GLITCH
-    is_glitch = np.abs(values[last] - (low + high) / 2) > furthest * np.maximum(high - low, 1)
+    middle, width = (low + high) / 2, (high - low).clip(1)
+    is_glitch = abs(values[last] - middle) > furthest * width
     last = np.where(is_glitch, latest[last - 1], last)
     return np.where(origins - last <= _LONGEST_SILENCE * period, last + 1, origins)
 

@@ -56,7 +56,9 @@ def by_swarm(x: Floats, y: Floats, used: Bools, bounds: Floats, seed: int | None
 
     def slopes(inputs: Floats, solutions: Floats) -> Floats:
         reach = 3 * ratio(np.abs(solutions).max(), np.abs(inputs).max(axis=0), otherwise=0)[:, None] * [-1, 1]
-        limits = np.sort(np.where(np.isfinite(bounds), bounds, np.clip(reach, *bounds.T[:, :, None])), axis=1)
+        within = np.clip(reach, *bounds.T[:, :, None])
+        limits = np.where(np.isfinite(bounds), bounds, within)
+        limits.sort(axis=1)
         return particle_swarm(lambda w: np.linalg.norm(w @ inputs.T - solutions, axis=1), limits, seed=seed).x
 
     return np.array(

@@ -74,7 +74,7 @@ class Coordinates(Competitor):
         jumps, steps = kind < self.jumping[own], self.steps[own, columns]
         if self.variables.any_whole:
             least = (self.variables.whole / self.variables.width.clip(1))[columns]
-            steps = np.copysign(np.maximum(np.abs(steps), least), steps)
+            steps = _at_least(steps, least)
         borrowed = self.front.u[(draw * len(self.front)).astype(int), columns]
         far = np.where(
             source < _BORROWED, borrowed, np.where(source < _BORROWED + _RECALLED, old + recalled, draw)
@@ -92,7 +92,7 @@ class Coordinates(Competitor):
         better = gains & ~loses & ~self._placing(columns, gains & loses)
         own = np.broadcast_to(walkers[:, None], columns.shape)
         steps = self.steps[own, columns]
-        landed = np.where(better, np.copysign(np.maximum(np.abs(steps), _SHORTEST_JUMP), steps), steps)
+        landed = np.where(better, _at_least(steps, _SHORTEST_JUMP), steps)
         self.steps[own, columns] = np.where(trials.jumps, landed, np.where(better, steps, -_SHRINK * steps))
         lengths = np.abs(trials.moves[better & trials.jumps])
         lengths = lengths[lengths > _SHORTEST_JUMP / 2]
@@ -151,3 +151,8 @@ def _compared(f: Floats, other: Floats) -> tuple[Bools, Bools]:
     """Whether each gains in some objective, and whether it loses in some."""
     change = np.ascontiguousarray(np.moveaxis(f - other, -1, 0))
     return np.asarray((change < 0).any(axis=0)), np.asarray((change > 0).any(axis=0))
+
+
+def _at_least(steps: Floats, length: Floats | float) -> Floats:
+    lengths = np.maximum(abs(steps), length)
+    return np.asarray(np.copysign(lengths, steps))

@@ -57,7 +57,8 @@ class Vega(Genetic):
     def _parents(self, count: int) -> Floats:
         f = self.members.f
         chosen = np.concatenate([self._winners(column, -(-count // f.shape[1])) for column in f.T])
-        return np.asarray(self.members.u[self.random.permutation(chosen)[:count]])
+        self.random.shuffle(chosen)
+        return self.members.u.take(chosen[:count], axis=0)
 
 
 class Spea(Genetic):

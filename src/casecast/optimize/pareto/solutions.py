@@ -62,7 +62,8 @@ def crowding(f: Floats, rank: Ints) -> Floats:
         order = np.lexsort((column, rank))
         values, level = column[order], rank[order]
         gaps = np.full(len(f), np.inf)
-        gaps[1:-1] = np.where(level[2:] == level[:-2], values[2:] - values[:-2], np.inf)
+        is_inner, between = level[2:] == level[:-2], values[2:] - values[:-2]
+        gaps[1:-1] = np.where(is_inner, between, np.inf)
         distance[order] += gaps
     return distance
 

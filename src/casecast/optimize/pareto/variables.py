@@ -50,14 +50,17 @@ class Variables:
         u[:, self.width == 0] = 0
         if self.any_whole:
             slices = self.width[self.whole]
-            u[:, self.whole] = (np.minimum(np.floor(u[:, self.whole] * slices), slices - 1) + 0.5) / slices
+            below = np.floor(u[:, self.whole] * slices)
+            np.minimum(below, slices - 1, out=below)
+            u[:, self.whole] = (below + 0.5) / slices
         return u
 
     def points(self, u: Floats) -> Floats:
-        x = self.low + u * self.width
-        return np.asarray(
-            np.minimum(np.where(self.whole, np.floor(x), x) if self.any_whole else x, self.high)
-        )
+        x: Floats = self.low + u * self.width
+        if self.any_whole:
+            np.floor(x, out=x, where=self.whole)
+        np.minimum(x, self.high, out=x)
+        return x
 
     def of_points(self, x: Any) -> Floats:
         x = np.asarray(x, float)

@@ -19,7 +19,8 @@ def mutated(u: Floats, variables: Variables, random: np.random.Generator, genes:
     step, down = 1 - random.random(count) ** (1 / 21), random.random(count) < 0.5
     if variables.any_whole:
         whole = variables.whole[column]
-        step[whole] = np.maximum(step[whole], 1 / variables.width[column[whole]])
+        one_slice = 1 / variables.width[column[whole]]
+        step[whole] = np.maximum(step[whole], one_slice)
         down = np.where(whole & (np.abs(u[row, column] - 0.5) + step > 0.5), u[row, column] > 0.5, down)
     u[row, column] += np.where(down, -step, step)
     return u
