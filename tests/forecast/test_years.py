@@ -199,3 +199,13 @@ def test_a_precedent_of_quarters_is_named_to_its_last_month(tmp_path):
     forecast.report(tmp_path / "report.html")
     ends = re.findall(r"[a-z] 20\d\d to (\w+) 20\d\d", (tmp_path / "report.html").read_text())
     assert len(ends) > 3 and set(ends) <= {"March", "June", "September", "December"}
+
+
+@pytest.mark.parametrize("days", [400, 730])
+def test_a_quiet_last_week_does_not_decide_a_whole_year(days):
+    """Simulated district heat, which is off all summer."""
+    times = pd.date_range(end="2025-06-30", periods=days + 365)
+    truth = 100 * np.maximum(np.cos(2 * np.pi * (times.day_of_year - 15) / 365), 0).to_numpy()
+    load = truth * np.random.default_rng(0).normal(1, 0.1, len(times))
+    forecast, later = last_steps(pd.DataFrame({"time": times, "truth": truth, "load": load}), 365)
+    assert (forecast.frame["forecast"] - later["truth"]).abs().mean() < 0.3 * later["truth"].mean()

@@ -266,7 +266,8 @@ def _best_simple(cases: Cases, horizon: Horizon) -> str:
     """A few cases can overrule the pretrained network, or prefer persistence, only by a wide margin."""
     if cases.pretrained is not None and np.isnan(cases.outcome[1:, -horizon.cycle :]).all():
         return PRETRAINED  # no other has a record from which to make the last leads' bands
-    cases = cases[-horizon.season :]
+    # The latest cases show only the horizon's start, which says little of its end.
+    cases = cases[1 - horizon.season - horizon.overlap :]
     errors = {
         name: float(present_mean(np.abs(each - cases.outcome)))
         for name, each in _simple_forecasts(cases).items()

@@ -42,7 +42,8 @@ def with_seasons(
     ends = np.clip(leads + week // 2, week - 1, horizon.steps - 1)
     to_leads = knot_shares((horizon.gap + ends + 1) / week - 1, ahead).T
     mean, doubt = (each @ to_leads for each in pretrained_forecasts(placed, placed.timeline.target))
-    own_mean, own_band = (trailing_mean(each.T, week)[ends].T for each in (median, band))
+    # In single precision, the band of an idle meter would vanish from the running sums.
+    own_mean, own_band = (trailing_mean(each.T.astype(float), week)[ends].T for each in (median, band))
     share = trust * np.interp(weeks_ahead, *_LEVEL_SHARES)
     change = share * (mean - own_mean)
     widening = (np.hypot(_WITHIN_WEEKS * own_band[:, :1], doubt) / own_band) ** share

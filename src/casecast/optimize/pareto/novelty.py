@@ -21,7 +21,8 @@ class Novelty:
         """A repeat gives way to a point near it, or to any once those are used up."""
         if not (self.needed and len(u)):
             return u
-        repeats, others, attempt = np.arange(len(u)), u, 0
+        repeats: Ints = np.arange(len(u))
+        others, attempt = u, 0
         while len(repeats := self._replaced(u, repeats, others)):
             attempt += 1
             if attempt <= _NEAR_ATTEMPTS:
