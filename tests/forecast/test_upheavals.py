@@ -144,3 +144,18 @@ def test_the_monday_after_a_jump_is_not_taken_for_the_weekend_before_it(factor):
     frame.loc[len(frame) - 7 * 24 :, ["load", "truth"]] *= factor
     result, truth = updated(frame, -8 * 24)
     assert result["forecast"][9:17].mean() == pytest.approx(truth[9:17].mean(), rel=0.12)
+
+
+def school(end, shut):
+    """Simulated, from January, with only the base load between these dates."""
+    times = pd.date_range("2024-01-08", end, freq="h", inclusive="left")
+    is_open = (times.day_of_week < 5) & times.hour.isin(range(8, 16))
+    truth = 10.0 + 50 * (is_open & ~times.to_series().between(*shut).to_numpy())
+    load = truth * np.random.default_rng(0).normal(1, 0.06, len(times))
+    return pd.DataFrame({"time": times, "load": load, "truth": truth})
+
+
+@pytest.mark.parametrize("end", ["2024-09-12", "2024-09-16", "2024-09-23"])
+def test_after_the_summer_a_school_stays_open(end):
+    result, truth = updated(school(end, ("2024-07-20", "2024-09-02")), -168, 168)
+    assert result["forecast"][truth == 60].mean() == pytest.approx(60, rel=0.15)

@@ -10,6 +10,7 @@ from casecast.arrays import Floats, Ints
 from casecast.errors import CasecastError
 from casecast.forecast.cases import Cases, build_cases
 from casecast.forecast.chronos import CHRONOS
+from casecast.forecast.closures import opinion_after_closure
 from casecast.forecast.members import dynamics
 from casecast.forecast.members.cable import CableMember, Likeness
 from casecast.forecast.on_timeline import DYNAMICS, PRETRAINED
@@ -28,7 +29,10 @@ class Issuer:
 
     def __init__(self, model: SeriesModel, track: Track, origin: int) -> None:
         self._task, self._track, self._origin = model.task, track, origin
-        self._recipe, self._ensemble = model.recipe.capped(track), model.ensemble_for(origin)
+        self._recipe, self._ensemble = (
+            model.recipe.bounded(track, model.task.horizon),
+            model.ensemble_for(origin),
+        )
         self._chronos = copy.copy(model.chronos)
         self._leads = _leads(track, model.target, origin, model.task)
         self._horizon = model.task.horizon.at_least(self._leads[-1] + 1)
@@ -48,6 +52,7 @@ class Issuer:
         shares = ensemble.combiner.shares(issued.accuracy[0, 0], self._horizon.places[leads]).tolist()
         weights = dict(zip(ensemble.voters, shares, strict=True))
         self._dynamics = self._dynamics_opinion(further, weights)
+        self._network_vote = weights[PRETRAINED] if PRETRAINED in members else None
         opinions = self._opinions(track, case)
         self._median = self._median_of(issued.centre, opinions)
         if members:
@@ -110,6 +115,9 @@ class Issuer:
 
     def _opinions(self, track: Track, case: Cases) -> dict[str, Opinion]:
         found = {PRETRAINED: network_opinion(self._ensemble, case, self._horizon)}
+        if (vote := self._network_vote) is not None:
+            after_closure = opinion_after_closure(case, track, self._recipe, self._horizon, vote)
+            found[PRETRAINED] = after_closure or found[PRETRAINED]
         if self._chronos and not self._chronos.rests:
             found[CHRONOS] = self._chronos.opinion(
                 track, self._recipe, self._task, self._origin, self._horizon

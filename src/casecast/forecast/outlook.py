@@ -93,8 +93,8 @@ class Outlook:
 
     def _in_order(self, standard: Callable[[Outlook], Floats]) -> Floats:
         """Where a range's ends would cross at some level, they change places."""
-        values = self.recipe.in_units(standard(self))
+        values = self.recipe.as_readings(standard(self))
         for other, bound in (self.never_above, np.minimum), (self.never_below, np.maximum):
             if other is not None:
-                values = bound(values, other.recipe.in_units(standard(other)))
+                values = bound(values, other.recipe.as_readings(standard(other)))
         return values

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from casecast.arrays import Floats, ratio
+from casecast.forecast.bounds import Bounds
 from casecast.forecast.companions import nearby
 from casecast.forecast.days_off import learn_days_off
 from casecast.forecast.horizon import Horizon
@@ -31,8 +32,7 @@ class Scale:
     shift: float | None = None
 
     @classmethod
-    def of(cls, values: Floats, logarithmic: bool = False) -> Scale:
-        shift = _SHIFT * float(np.abs(values).mean()) if logarithmic else None
+    def of(cls, values: Floats, shift: float | None = None) -> Scale:
         plain = cls(0, 1, shift).apply(values)
         if plain.min() == plain.max():
             return cls(float(plain[0]), abs(float(plain[0])) or 1.0, shift)
@@ -69,7 +69,7 @@ class Input:
 class Recipe:
     target: str
     scale: Scale
-    floor: float  # no forecast goes below this
+    bounds: Bounds  # only a floor of zero, until `bounded`
     spike_limits: tuple[float, float]
     naive_cycles: int  # seasonal naive repeats the value this many cycles back
     known: list[Input]
@@ -82,7 +82,6 @@ class Recipe:
     rest: dict[str, float]  # how far each occasion of the calendar has been a day off
     is_weekly: bool  # whether the kind of day shapes the routine, as it does not for weather
     has_seen_a_year: bool
-    ceiling: float = np.inf
 
     @classmethod
     def of(cls, track: Track, target: str, task: Task) -> Recipe:
@@ -92,8 +91,7 @@ class Recipe:
         values = without_spikes(values, limits, horizon.cycle)
         present = values[~np.isnan(values)]
         positive = is_never_negative(values, horizon.cycle)
-        logarithmic = positive and _errors_grow_with_level(values, horizon.cycle)
-        scale = Scale.of(present, logarithmic)
+        scale = Scale.of(present, _shift(values, horizon.cycle) if positive else None)
         standard = scale.apply(values)
         weekend, rest, days_off = learn_days_off(track, standard, task)
         others = [name for name in [*task.targets, *task.past] if name != target]
@@ -107,7 +105,7 @@ class Recipe:
         return cls(
             target=target,
             scale=scale,
-            floor=0.0 if positive else -np.inf,
+            bounds=Bounds(0.0 if positive else -np.inf),
             spike_limits=limits,
             naive_cycles=_naive_cycles(values, horizon),
             known=known,
@@ -124,14 +122,18 @@ class Recipe:
             has_seen_a_year=len(present) * horizon.step.mean_seconds >= 330 * DAY,
         )
 
-    def capped(self, track: Track) -> Recipe:
-        """Undoing a logarithm would turn a modest overshoot into an absurd one."""
-        if self.scale.shift is None:
-            return self
-        return replace(self, ceiling=4 * float(np.nanmax(track.columns[self.target])))
+    def bounded(self, track: Track, horizon: Horizon) -> Recipe:
+        """By all readings up to the origin, so that a new record counts at once."""
+        values = without_spikes(track.columns[self.target], self.spike_limits, horizon.cycle)
+        return replace(
+            self, bounds=Bounds.of(values, horizon, self.bounds.floor, self.scale.shift is not None)
+        )
 
     def in_units(self, standard: Floats) -> Floats:
-        return np.clip(self.scale.undo(standard), self.floor, self.ceiling)
+        return np.clip(self.scale.undo(standard), self.bounds.floor, self.bounds.ceiling)
+
+    def as_readings(self, standard: Floats) -> Floats:
+        return self.bounds.as_readings(self.in_units(standard))
 
 
 def is_never_negative(values: Floats, cycle: int) -> bool:
@@ -185,13 +187,18 @@ def _is_weekly(values: Floats, horizon: Horizon) -> bool:
     return seven <= (1 - _WEEKLY_GAIN) * (six + eight) / 2
 
 
-def _errors_grow_with_level(values: Floats, cycle: int) -> bool:
-    """Whether day-to-day changes are likelier on a logarithmic scale, by the Box-Cox likelihood."""
-    mean = np.nanmean(values)
-    if mean <= 0 or np.isfinite(values).sum() < 14 * cycle:
-        return False
-    logs = np.log(np.maximum(values, 0) + _SHIFT * mean)
-    return bool(_mean_change(logs, cycle) * np.exp(np.nanmean(logs)) < 0.995 * _mean_change(values, cycle))
+def _shift(values: Floats, cycle: int) -> float | None:
+    """None unless day-to-day changes are likelier on a logarithmic scale, by the Box-Cox likelihood."""
+    present = values[~np.isnan(values)]
+    if present.mean() <= 0 or len(present) < 14 * cycle:
+        return None
+    # Idle months lower the mean, and a small shift would make the first cold days look like a steep rise.
+    shift = float(_SHIFT * np.abs(present).mean() / (present > 0).mean() ** 3)
+    logs = np.log(np.maximum(values, 0) + shift)
+    # Readings of zero have no density. Counted, they would favour the logarithm for any meter that idles.
+    later = cycle + np.flatnonzero((values[cycle:] > 0) & ~np.isnan(values[:-cycle]))
+    plain, logged = (np.abs(each[later] - each[later - cycle]).sum() for each in (values, logs))
+    return shift if len(later) and logged * np.exp(logs[later].mean()) < 0.995 * plain else None
 
 
 def _relation(column: Floats, target: Floats, is_text: bool) -> float:
@@ -223,6 +230,7 @@ def _inputs(name: str, track: Track, task: Task, bent: bool = False) -> list[Inp
             if counts[code] > 1
         ]
     continuous = ((values > values.min()) & (values < values.max())).any()
-    scale = Scale.of(values, logarithmic=bool(continuous and values.min() >= 0 and _skew(values) > 1))
+    is_skewed = continuous and values.min() >= 0 and _skew(values) > 1
+    scale = Scale.of(values, _SHIFT * float(values.mean()) if is_skewed else None)
     bends = np.unique(np.quantile(scale.apply(values), _BENDS)).tolist() if continuous and bent else []
     return [Input(name, scale, bends=tuple(bends))]

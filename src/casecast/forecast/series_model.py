@@ -111,8 +111,8 @@ class SeriesModel:
         ensemble = self.ensembles[self.time_in_use]
         if ensemble.is_simple or ensemble.has_never_erred:
             return True
-        below_floor = (history.window(self.target, self.until, history.stop) < self.recipe.floor).any()
-        return bool(below_floor and Recipe.of(history, self.target, self.task).floor < 0)
+        below_floor = (history.window(self.target, self.until, history.stop) < self.recipe.bounds.floor).any()
+        return bool(below_floor and Recipe.of(history, self.target, self.task).bounds.floor < 0)
 
     def _restated_by(self, track: Track) -> bool:
         """Whether most of the rows already learned now differ, as after a change of unit or of meter."""

@@ -22,6 +22,8 @@ def find_spikes(values: Floats, limits: tuple[float, float], day: int) -> Bools:
     """The newest reading is never a spike, nor is a peak that recurs a day or a week apart."""
     high, margin = limits
     spikes = np.zeros(len(values), bool)
+    if not (values > high + margin).any():
+        return spikes
     present = np.flatnonzero(~np.isnan(values))
     kept = values[present]
     neighbours = np.maximum(kept[:-2], kept[2:])

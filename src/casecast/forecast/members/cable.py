@@ -42,8 +42,15 @@ class CableMember:
             level = (cases.usual[whole].mean(axis=1) + departure.mean(axis=1))[:, None]
             weights = 0.7 * learn_weights(attributes, departure) + 0.3 * learn_weights(attributes, level)
             weights = _as_experts_say(weights, np.array(cases.attribute_names), self.expert_weights)
+            # Where no known column sways the series, a reviser finds nothing to mend.
+            revise = "auto" if cases.is_swayed else "never"
             self.model = CableRegressor(
-                _RETRIEVED, threshold=0.1, weights=weights, scaling="centre", random_state=self.seed
+                _RETRIEVED,
+                threshold=0.1,
+                weights=weights,
+                scaling="centre",
+                revise=revise,
+                random_state=self.seed,
             ).fit(attributes, departure)
         elif len(whole):
             self.model.partial_fit(cases.attributes[whole], departure[whole])

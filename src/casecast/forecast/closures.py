@@ -1,0 +1,68 @@
+"""A closure that has ended, such as a school's summer. It fills the last weeks and says nothing of the next.
+
+Members see too few such returns to learn them, and the pretrained network reads too few weeks to know
+which level is the normal one.
+"""
+
+import numpy as np
+
+from casecast.arrays import Ints, present_mean
+from casecast.forecast.calibration import LEVELS, network_quantiles
+from casecast.forecast.cases import DOUBTS_IN_BAND, Cases
+from casecast.forecast.horizon import Horizon
+from casecast.forecast.on_timeline import OnTimeline
+from casecast.forecast.opinion import Opinion
+from casecast.forecast.pretrained.forecasts import pretrained_forecasts
+from casecast.forecast.recipe import Recipe
+from casecast.forecast.seasons import with_seasons
+from casecast.tables.readings import Track
+from casecast.tables.spans import DAY
+
+_DAYS_READ, _DAYS_OF_RECORD = 35, 364
+_FEWEST_DAYS_BACK, _FEWEST_DAYS_CLOSED = 2, 5  # working days
+_LEAST_DEPTH = 6  # in usual changes from one working day to the next
+_NORMAL, _NEAR = 0.7, 0.3  # a quantile of all days' means, and a share of the closure's depth
+
+
+def opinion_after_closure(
+    case: Cases, track: Track, recipe: Recipe, horizon: Horizon, vote: float
+) -> Opinion | None:
+    """The network's, as if the closed days had no readings. It takes its own `vote` and most others."""
+    placed, origin = case.placed, int(case.origins[0])
+    # A series that the weather sways has its lulls from that.
+    if placed is None or recipe.is_swayed or not recipe.is_weekly or horizon.step.mean_seconds > DAY:
+        return None
+    rows, level, depth = _lull(placed)
+    if not len(rows) or abs(level - _normal_level(track, origin, recipe, horizon)) > _NEAR * depth:
+        return None
+    values = placed.timeline.target.copy()
+    values[rows] = np.nan
+    median, band = with_seasons(*pretrained_forecasts(placed, values), track, recipe, horizon, case.origins)
+    return Opinion(
+        LEVELS, median + band / DOUBTS_IN_BAND * network_quantiles(LEVELS)[:, None], (2 + vote) / 3
+    )
+
+
+def _lull(placed: OnTimeline) -> tuple[Ints, float, float]:
+    """The rows of the working days that lay far below the latest ones, the latest level, and how far."""
+    timeline, per_day = placed.timeline, DAY // placed.timeline.row_seconds
+    end = int(placed.origins[0]) - timeline.start
+    rows: Ints = np.arange(end - _DAYS_READ * per_day, end).reshape(_DAYS_READ, per_day)
+    means = present_mean(timeline.target[rows], axis=1)
+    is_working = timeline.calendar[rows, 0].mean(axis=1) < 0.25
+    is_working &= ~np.isnan(means)
+    rows, means = rows[is_working], means[is_working]
+    if len(means) < _FEWEST_DAYS_BACK + _FEWEST_DAYS_CLOSED:
+        return rows[:0], 0, 0
+    level, changes = float(means[-_FEWEST_DAYS_BACK:].min()), abs(np.diff(means))
+    low = means[means < level - _LEAST_DEPTH * float(np.median(changes))]
+    if len(low) < _FEWEST_DAYS_CLOSED:
+        return rows[:0], 0, 0
+    depth = level - float(np.median(low))
+    return rows[means < level - depth / 2], level, depth
+
+
+def _normal_level(track: Track, origin: int, recipe: Recipe, horizon: Horizon) -> float:
+    values = track.window(recipe.target, origin - _DAYS_OF_RECORD * horizon.cycle, origin)
+    means = present_mean(recipe.scale.apply(values).reshape(_DAYS_OF_RECORD, -1), axis=1)
+    return float(np.nanquantile(means, _NORMAL))
