@@ -159,3 +159,10 @@ def school(end, shut):
 def test_after_the_summer_a_school_stays_open(end):
     result, truth = updated(school(end, ("2024-07-20", "2024-09-02")), -168, 168)
     assert result["forecast"][truth == 60].mean() == pytest.approx(60, rel=0.15)
+
+
+@pytest.mark.parametrize(("shut_from", "is_return"), [("2024-07-20", True), ("2024-01-01", False)])
+def test_only_a_level_known_from_before_counts_as_the_end_of_a_closure(shut_from, is_return):
+    table = school("2024-09-09", (shut_from, "2024-09-02")).drop(columns="truth")
+    opinions = Forecaster("load").fit_predict(table).outlooks[0].opinions
+    assert any(each.weight > 0.6 for each in opinions) == is_return

@@ -38,9 +38,8 @@ def opinion_after_closure(
     values = placed.timeline.target.copy()
     values[rows] = np.nan
     median, band = with_seasons(*pretrained_forecasts(placed, values), track, recipe, horizon, case.origins)
-    return Opinion(
-        LEVELS, median + band / DOUBTS_IN_BAND * network_quantiles(LEVELS)[:, None], (2 + vote) / 3
-    )
+    quantiles = median + band / DOUBTS_IN_BAND * network_quantiles(LEVELS)[:, None]
+    return Opinion(LEVELS, quantiles, (2 + vote) / 3)
 
 
 def _lull(placed: OnTimeline) -> tuple[Ints, float, float]:

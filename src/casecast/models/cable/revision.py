@@ -64,6 +64,8 @@ class Revision:
     def revise(
         self, points: Floats, answers: Floats, solutions: Floats, found: Retrieved
     ) -> tuple[Floats, Bools]:
+        if self.limit == np.inf:
+            return answers, np.zeros(len(answers), bool)
         revised, answers = self._doubt(answers, solutions, found) > self.limit, answers.copy()
         if revised.any():
             answers[revised] = self.svr.predict(points[revised]).reshape(revised.sum(), -1)
