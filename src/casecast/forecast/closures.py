@@ -7,7 +7,6 @@ which level is the normal one.
 import numpy as np
 
 from casecast.arrays import Ints, present_mean
-from casecast.forecast.calibration import LEVELS, network_quantiles
 from casecast.forecast.cases import DOUBTS_IN_BAND, Cases
 from casecast.forecast.horizon import Horizon
 from casecast.forecast.on_timeline import OnTimeline
@@ -15,10 +14,11 @@ from casecast.forecast.opinion import Opinion
 from casecast.forecast.pretrained.forecasts import pretrained_forecasts
 from casecast.forecast.recipe import Recipe
 from casecast.forecast.seasons import with_seasons
+from casecast.forecast.second_opinion import as_opinion
 from casecast.tables.readings import Track
 from casecast.tables.spans import DAY
 
-_DAYS_READ, _DAYS_OF_RECORD = 35, 364
+_DAYS_READ = 35
 _FEWEST_DAYS_BACK, _FEWEST_DAYS_CLOSED = 2, 5  # working days
 _LEAST_DEPTH = 6  # in usual changes from one working day to the next
 _NORMAL, _NEAR = 0.7, 0.3  # a quantile of all days' means, and a share of the closure's depth
@@ -38,8 +38,7 @@ def opinion_after_closure(
     values = placed.timeline.target.copy()
     values[rows] = np.nan
     median, band = with_seasons(*pretrained_forecasts(placed, values), track, recipe, horizon, case.origins)
-    quantiles = median + band / DOUBTS_IN_BAND * network_quantiles(LEVELS)[:, None]
-    return Opinion(LEVELS, quantiles, (2 + vote) / 3)
+    return as_opinion(median, band / DOUBTS_IN_BAND, (2 + vote) / 3)
 
 
 def _lull(placed: OnTimeline) -> tuple[Ints, float, float]:
@@ -62,6 +61,6 @@ def _lull(placed: OnTimeline) -> tuple[Ints, float, float]:
 
 
 def _normal_level(track: Track, origin: int, recipe: Recipe, horizon: Horizon) -> float:
-    values = track.window(recipe.target, origin - _DAYS_OF_RECORD * horizon.cycle, origin)
-    means = present_mean(recipe.scale.apply(values).reshape(_DAYS_OF_RECORD, -1), axis=1)
+    values = track.window(recipe.target, origin - horizon.year * horizon.cycle, origin)
+    means = present_mean(recipe.scale.apply(values).reshape(horizon.year, -1), axis=1)
     return float(np.nanquantile(means, _NORMAL))

@@ -1,6 +1,5 @@
 """Which steps are forecast, and the cycles that a step size implies."""
 
-import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -9,7 +8,7 @@ import numpy as np
 from casecast.arrays import Floats, Ints, ratio
 from casecast.errors import CasecastError
 from casecast.tables.grid import Grid
-from casecast.tables.spans import DAY, HOUR, MEAN_MONTH, WEEK, Span, SpanLike, count_steps, is_count
+from casecast.tables.spans import DAY, HOUR, MEAN_MONTH, WEEK, Span, SpanLike, count_steps, is_count, is_in_days
 
 MOST_BLOCKS = 48
 MOST_STEPS = 20_160  # two weeks of minutes
@@ -45,7 +44,7 @@ class Horizon:
         blocks = np.arange(min(steps, MOST_BLOCKS))
         # Near leads differ most from each other, so their blocks are the shortest.
         starts = blocks + np.round((steps - len(blocks)) * (blocks / len(blocks)) ** 1.3).astype(int)
-        return cls(step, steps, waiting, starts, _is_in_days(length))
+        return cls(step, steps, waiting, starts, is_in_days(length))
 
     @property
     def reach(self) -> int:
@@ -152,13 +151,6 @@ def _steps_in(length: SpanLike, step: Span, setting: str) -> int:
         unit = max(step.seconds, DAY)
         length = f"{round(span.mean_seconds / unit) * unit // DAY}d"
     return count_steps(length, step, setting)
-
-
-def _is_in_days(length: SpanLike) -> bool:
-    """Or in longer units."""
-    return isinstance(length, str) and bool(
-        re.search(r"(d|day|w|week|mo|mon|month|y|yr|year)s?\s*$", length, re.I)
-    )
 
 
 @lru_cache(64)

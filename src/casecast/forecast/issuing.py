@@ -114,10 +114,10 @@ class Issuer:
         )
 
     def _opinions(self, track: Track, case: Cases) -> dict[str, Opinion]:
-        found = {PRETRAINED: network_opinion(self._ensemble, case, self._horizon)}
+        found: dict[str, Opinion | None] = {}
         if (vote := self._network_vote) is not None:
             after_closure = opinion_after_closure(case, track, self._recipe, self._horizon, vote)
-            found[PRETRAINED] = after_closure or found[PRETRAINED]
+            found[PRETRAINED] = after_closure or network_opinion(self._ensemble, case, self._horizon)
         if self._chronos and not self._chronos.rests:
             found[CHRONOS] = self._chronos.opinion(
                 track, self._recipe, self._task, self._origin, self._horizon

@@ -5,11 +5,11 @@ Five years hold only a few separate outcomes of a year's forecast, and none that
 
 import numpy as np
 
+from casecast.arrays import Floats
 from casecast.forecast.calibration import DOUBT, LEVELS, network_quantiles
 from casecast.forecast.cases import Cases
 from casecast.forecast.ensemble import Ensemble
 from casecast.forecast.horizon import Horizon
-from casecast.forecast.on_timeline import PRETRAINED
 from casecast.forecast.opinion import Opinion
 from casecast.tables.spans import WEEK
 
@@ -21,7 +21,7 @@ _WIDENING = 0.6
 
 def network_opinion(ensemble: Ensemble, case: Cases, horizon: Horizon) -> Opinion | None:
     ledger, is_near = ensemble.ledger, horizon.reach * horizon.step.mean_seconds <= WEEK
-    if is_near or ledger is None or case.pretrained is None or PRETRAINED not in ensemble.members:
+    if is_near or ledger is None or case.pretrained is None:
         return None
     scarcity = 0 if case.is_swayed else 1 / (1 + (len(ledger) / horizon.overlap / _EVEN_OUTCOMES) ** 2)
     usual_doubt = np.median(ledger.situation[..., DOUBT].mean(axis=1))
@@ -29,5 +29,8 @@ def network_opinion(ensemble: Ensemble, case: Cases, horizon: Horizon) -> Opinio
     familiarity = min(float(surprising / case.doubt.mean()) ** 2, 1)
     # A few readings do not tell whether a change adds to the seasons or multiplies them.
     doubt = horizon.to_leads(case.doubt) * (1 + _WIDENING * (1 - familiarity))
-    quantiles = case.pretrained + doubt * network_quantiles(LEVELS)[:, None]
-    return Opinion(LEVELS, quantiles, 1 - (1 - scarcity) * familiarity)
+    return as_opinion(case.pretrained, doubt, 1 - (1 - scarcity) * familiarity)
+
+
+def as_opinion(median: Floats, doubt: Floats, weight: float) -> Opinion:
+    return Opinion(LEVELS, median + doubt * network_quantiles(LEVELS)[:, None], weight)

@@ -75,6 +75,12 @@ def is_count(value: SpanLike) -> bool:
     return bool(re.fullmatch(r"\d{1,9}", str(value).strip()))
 
 
+def is_in_days(value: SpanLike) -> bool:
+    """Whether it was typed in days or longer units, as "1d" is and "24h" is not."""
+    units = [unit for _, unit in re.findall(_PART, value)] if isinstance(value, str) else []
+    return bool(units) and all(_size(unit, _SECONDS) >= DAY or _size(unit, _MONTHS) for unit in units)
+
+
 def count_steps(value: SpanLike, step: Span, setting: str) -> int:
     """How many of the data's steps `value` is."""
     if is_count(value):
