@@ -7,6 +7,7 @@ from samples import QUANTILES, codes, meter, split
 
 import casecast
 from casecast import CasecastError, Forecaster
+from casecast.tables.spans import is_in_days
 
 MEMBER_SETS = [None, ["cable"], ["lssvr"], ["ridge"], ["trees"], ["pretrained"]]
 
@@ -92,6 +93,11 @@ def test_yearly_seasons_of_long_steps(freq, per_year, horizon):
     result = forecast_of(frame[:-6], horizon=horizon).frame
     assert list(result["time"]) == list(frame["time"][-6:])
     assert np.abs(result["forecast"] - truth[-6:]).mean() < 3
+
+
+def test_only_a_length_typed_in_days_follows_the_clock():
+    typed = ["1d", "2 weeks", "3mo", "24h", "86400 seconds", "1d12h", 24]
+    assert [is_in_days(each) for each in typed] == [True] * 3 + [False] * 4
 
 
 @pytest.mark.parametrize(

@@ -69,6 +69,20 @@ class TestCombine:
         assert result.verdict[1].startswith("The combination beats the best single forecast, a")
         assert result.verdict[2].startswith("The combination beats the plain mean")
 
+    @pytest.mark.parametrize("poor", [lambda b: b + 60, lambda b: b * 1000])
+    def test_a_missing_forecast_gives_no_say_to_a_poor_one(self, poor):
+        table = rivals().assign(c=lambda each: poor(each["b"]))
+        table.loc[280:, ["y", "a"]] = np.nan
+        combined = combine(table, "y", ["a", "b", "c"]).frame["combined"]
+        assert (combined - table["b"])[280:].abs().max() < 0.1
+
+    def test_a_forecast_that_joins_late_gets_its_full_weight(self):
+        table = rivals(900)
+        table.loc[:599, "a"] = np.nan
+        result = combine(table, "y", ["a", "b"])
+        assert result.weights["a"] == pytest.approx(0.8, abs=0.07)
+        np.testing.assert_allclose(result.frame["combined"][:601], table["b"][:601])
+
     def test_rivals_that_take_turns_are_ranked_by_iowha(self):
         free, fixed = (
             combine(rivals(taking_turns=True), "y", ["a", "b"], rule=rule) for rule in ("auto", "fixed")

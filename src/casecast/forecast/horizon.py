@@ -8,7 +8,17 @@ import numpy as np
 from casecast.arrays import Floats, Ints, ratio
 from casecast.errors import CasecastError
 from casecast.tables.grid import Grid
-from casecast.tables.spans import DAY, HOUR, MEAN_MONTH, WEEK, Span, SpanLike, count_steps, is_count, is_in_days
+from casecast.tables.spans import (
+    DAY,
+    HOUR,
+    MEAN_MONTH,
+    WEEK,
+    Span,
+    SpanLike,
+    count_steps,
+    is_count,
+    is_in_days,
+)
 
 MOST_BLOCKS = 48
 MOST_STEPS = 20_160  # two weeks of minutes

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from casecast.arrays import Floats, Ints, present_mean
+from casecast.arrays import Floats, Ints, faded, ratio
 from casecast.errors import CasecastError, check_choice, check_counts
 from casecast.forecast.combination import FIXED, IOWHA, Combiner, recent_accuracy
 from casecast.forecast.scores import compared, error_scores
@@ -69,22 +69,14 @@ def combine(
         _intervals(rows, ends),
         np.stack([_intervals(rows, names) for names in methods.values()], axis=-1),
     )
-    filled, notes = _filled(given), list(rows.notes)
-    usable = ~np.isnan(filled).any(axis=(1, 2))
-    if count := int((usable & np.isnan(given).any(axis=(1, 2))).sum()):
-        notes.append(
-            Note(
-                "forecasts_missing",
-                count,
-                f"In {counted(count, 'row')} a missing forecast took the others' mean.",
-            )
-        )
+    is_absent, notes = np.isnan(given).any(axis=1), list(rows.notes)
+    complete = ~is_absent.any(axis=1)
+    if count := int((~complete & ~is_absent.all(axis=1)).sum()):
+        message = f"In {counted(count, 'row')} a forecast is missing; the others count by their past errors."
+        notes.append(Note("forecasts_missing", count, message))
 
     combiner = Combiner(len(methods), _WINDOW, {"auto": None, HINDSIGHT: IOWHA}.get(rule, rule), preference)
-    combined = np.full(truth.shape, np.nan)
-    combined[usable] = np.sort(
-        _walk(combiner, filled[usable], truth[usable], rows.turns[usable], lag, rule == HINDSIGHT), axis=1
-    )
+    combined = _by_past_errors(given, truth, rows.turns, lag)
     missing = np.isnan(given + truth[..., None])
     tested = whole = ~missing.any(axis=(1, 2))
     if rule != HINDSIGHT:  # until the first actual value is known there is nothing to combine by
@@ -94,9 +86,11 @@ def combine(
             f"The test needs {_LEAST_TESTED + lag} times with the actual value and every forecast, "
             f"and found {len(set(rows.turns[whole]))}; give more past rows."
         )
+    walked = _walk(combiner, given[complete], truth[complete], rows.turns[complete], lag, rule == HINDSIGHT)
+    combined[complete] = np.where(np.isnan(walked), combined[complete], np.sort(walked, axis=1))
     contenders = {
         COMBINED: combined,
-        MEAN: filled.mean(axis=-1),
+        MEAN: given.mean(axis=-1),
         **dict(zip(methods, np.moveaxis(given, -1, 0), strict=True)),
     }
     scores = pd.DataFrame(
@@ -127,7 +121,7 @@ def combine(
 def _walk(
     combiner: Combiner, forecasts: Floats, actual: Floats, turns: Ints, lag: int, hindsight: bool
 ) -> Floats:
-    """Forecast the rows in turn, each after learning those whose actual value was known by then."""
+    """Forecast the rows in turn, each after learning those whose actual value was known. NaN before any."""
     forecasts, actual = forecasts[:, :, None], actual[:, :, None]
     errors = forecasts - actual[..., None]
     accuracy = recent_accuracy(errors, turns + lag, turns)
@@ -140,7 +134,7 @@ def _walk(
         known = int(np.searchsorted(turns + lag, turns[done], side="right"))
         combiner.learn(forecasts[learned:known], actual[learned:known], accuracy[learned:known])
         batch = slice(done, done + max(done // 50, 1))
-        combined[batch] = combiner.combine(forecasts[batch], accuracy[batch])
+        combined[batch] = combiner.combine(forecasts[batch], accuracy[batch]) if combiner.rows else np.nan
         done, learned = batch.stop, known
     return combined[..., 0]
 
@@ -180,8 +174,22 @@ def _intervals(rows: Ordered, names: list[str]) -> Floats:
     return values
 
 
-def _filled(forecasts: Floats) -> Floats:
-    return np.where(np.isnan(forecasts), present_mean(forecasts, axis=2)[..., None], forecasts)
+def _by_past_errors(forecasts: Floats, actual: Floats, turns: Ints, lag: int) -> Floats:
+    """The mean of those present, by the inverse square of each one's mean error so far.
+
+    The combiner's weights hold only for all forecasts together. One with no record counts only if none has.
+    """
+    errors = np.abs(forecasts - actual[..., None]).mean(axis=1)
+    known = np.searchsorted(turns + lag, turns, side="right")
+    totals, counts = (
+        faded(each, _WINDOW / 2)[0, known] for each in (np.nan_to_num(errors), 1.0 * (errors >= 0))
+    )
+    is_present = ~np.isnan(forecasts).any(axis=1)
+    sizes = np.where(is_present, ratio(totals, counts, otherwise=np.inf), np.inf)
+    least = sizes.min(axis=1, keepdims=True)
+    weights = np.divide(least, sizes, out=is_present * 1.0, where=sizes > least) ** 2
+    weighted = np.einsum("rev,rv->re", np.nan_to_num(forecasts), weights)
+    return ratio(weighted, weights.sum(axis=1, keepdims=True))
 
 
 def _verdict(scores: pd.DataFrame, rows: int, rule: str, lag: int) -> list[str]:
