@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from casecast import CasecastError, Rater, plan
+from casecast.buildings.units import unit_named
 
 EXAMPLE = files("casecast.buildings") / "measures.toml"
 WALLS = {"set": {"wall_u": 0.2}, "fixed_cost": 1000, "cost_per_m2": 100, "area": "wall_area", "lifetime": 40}
@@ -145,6 +146,42 @@ def test_money_is_not_spent_on_noise(rater, portfolio, goal):
     rows = plan(rater, portfolio, only(walls=WALLS), PLENTY, goal=goal).frame.query("measures != ''")
     assert rows["share_saved"].min() >= 0.01
     assert goal == "energy" or rows["rating_before"].min() > 300
+
+
+def test_a_certificate_from_before_the_works_is_brought_up_to_date(rater, certificates):
+    old = certificates.query("wall_u > 1.5 and roof_u > 1").head(60)
+    saved = 62 * (old["wall_u"] - 0.25) * old["wall_area"] / old["boiler_efficiency"] * 100
+    true = old["kwh_m2"] - saved / old["total_floor_area"]
+    for table in old, old.drop(columns=["label", "kwh_m2"]):
+        result = plan(rater, table.assign(wall_u=0.25), only(roof=ROOF), PLENTY, goal="labels")
+        assert (result.frame["rating_before"] / true - 1).abs().median() < 0.1
+        assert result.frame["chance_lifted"].sum() <= (true > 350).sum() < (old["label"] >= "F").sum() / 2
+        assert "changed_since_certified" in {note.code for note in result.notes}
+    renewed = plan(rater, old.assign(wall_u=0.25, kwh_m2=true), only(roof=ROOF), PLENTY)
+    assert renewed.frame["rating_before"].to_numpy() == pytest.approx(true)
+
+
+def test_a_plan_says_when_the_portfolio_is_unlike_the_register(rater, portfolio):
+    result = plan(rater, portfolio.assign(wall_area=portfolio["wall_area"] * 10.76), only(roof=ROOF), 1e4)
+    assert "shifted_column" in {note.code for note in result.notes}
+    assert (result.frame["unusual"] != "").mean() > 0.9
+
+
+@pytest.mark.parametrize(
+    ("header", "unit"),
+    [
+        ("co2_tonnes", "tonnes of CO₂"),
+        ("GHGEmissions(MetricTonsCO2e)", "tonnes of CO₂"),
+        ("tCO2e", "tonnes of CO₂"),
+        ("kg_co2", "kg of CO₂"),
+        ("NaturalGas(therms)", "therms"),
+        ("use MMBtu", "MMBtu"),
+        ("use (MWh)", "MWh"),
+        ("thermal kWh", "kWh"),
+    ],
+)
+def test_the_unit_comes_from_the_header(header, unit):
+    assert unit_named(header) == unit
 
 
 def test_units_do_not_change_the_saving(certificates, portfolio, rater):

@@ -70,6 +70,66 @@ def test_a_gap_that_the_register_never_has_is_not_read_as_zero(rater, portfolio)
     ).abs().mean() / 2
 
 
+@pytest.mark.parametrize("holed_register", [False, True])
+def test_a_partly_surveyed_stock_does_as_well_as_without_those_columns(
+    certificates, portfolio, truth, holed_register
+):
+    surveyed, is_blank = ["wall_u", "roof_u", "window_u", "boiler_efficiency"], portfolio.index % 2 == 0
+    register = certificates.copy()
+    if holed_register:  # there, a blank is a sign of the best homes
+        register.loc[register["kwh_m2"].nsmallest(40).index, surveyed] = np.nan
+    rater, holed = Rater("label", "kwh_m2").fit(register), portfolio.copy()
+    holed.loc[is_blank, surveyed] = np.nan
+    rated, homes = rater.rate(holed), truth[is_blank]
+    blank, whole = rated.frame[is_blank], rater.rate(portfolio).frame
+    without = (
+        Rater("label", "kwh_m2").fit(certificates).rate(portfolio.drop(columns=surveyed)).frame[is_blank]
+    )
+
+    assert "blank_cells" in codes(rated)
+    assert 0.84 < homes["kwh_m2"].between(blank["rating_low"], blank["rating_high"]).mean() < 0.96
+    assert blank["chance_f_or_g"].sum() == pytest.approx(without["chance_f_or_g"].sum(), rel=0.2)
+    errors = [(each["rating"] - homes["kwh_m2"]).abs().mean() for each in (blank, without)]
+    assert errors[0] < 1.1 * errors[1]
+    pd.testing.assert_frame_equal(*(each.loc[~is_blank, :"rating_high"] for each in (rated.frame, whole)))
+
+
+def test_the_order_of_rows_with_blanks_changes_nothing(rater, portfolio):
+    holed = portfolio.mask(np.random.default_rng(0).random(portfolio.shape) < 0.1).head(60)
+    forward, backward = (rater.rate(each).frame.loc[:, :"rating_high"] for each in (holed, holed[::-1]))
+    pd.testing.assert_frame_equal(forward, backward[::-1])
+
+
+def test_an_efficiency_may_be_a_fraction_in_either_file(certificates, rater, portfolio):
+    def as_fraction(table):
+        return table.assign(boiler_efficiency=table["boiler_efficiency"] / 100)
+
+    of_fractions = Rater("label", "kwh_m2").fit(as_fraction(certificates))
+    for each in rater, of_fractions:
+        percent, fraction = (
+            each.rate(table).frame["rating"] for table in (portfolio, as_fraction(portfolio))
+        )
+        assert (percent / fraction - 1).abs().max() < 1e-9
+
+
+def test_ranges_stay_on_the_scale(certificates, portfolio):
+    table = certificates[["year_built", "type"]]
+    points = (150 - certificates["kwh_m2"] / 3).clip(1, 100).round()
+    scored = Rater(rating="score", better="high").fit(table.assign(score=points)).rate(portfolio).frame
+    assert scored["rating_high"].max() == 100 and scored["rating_low"].min() >= 1
+    oil = (certificates["kwh_m2"] - 150).clip(0)
+    assert (
+        Rater(rating="oil_kwh_m2").fit(table.assign(oil_kwh_m2=oil)).rate(portfolio).frame["rating_low"].min()
+        == 0
+    )
+
+
+def test_a_register_with_every_building_twice_finds_no_more_oddities(certificates, portfolio):
+    again = certificates.assign(wall_area=certificates["wall_area"] * 1.01)
+    rated = Rater("label", "kwh_m2").fit(pd.concat([certificates, again])).rate(portfolio)
+    assert (rated.frame["unusual"] != "").mean() < 0.05
+
+
 def test_a_zero_area_is_missing(rater, portfolio):
     zero, blank = (rater.rate(portfolio.head(9).assign(total_floor_area=area)) for area in (0, np.nan))
     pd.testing.assert_frame_equal(zero.frame, blank.frame)

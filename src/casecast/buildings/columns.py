@@ -119,6 +119,8 @@ class ColumnReader:
             impossible, what = values <= 0, "zero or less is no area"
         elif says(name, headers.U_VALUE):
             impossible, what = (values < 0) | (values > _HIGHEST_U_VALUE), "no U-value is below 0 or above 10"
+        elif says(name, headers.EFFICIENCY):
+            impossible, what = values <= 0, "zero or less is no efficiency"
         elif says(name, headers.YEAR_BUILT):
             impossible, what = (values <= 0) | (values > 2200), "no building has such a year"
         else:

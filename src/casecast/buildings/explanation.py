@@ -51,14 +51,13 @@ def _similar(register: Register, model: Model, matrix: Floats, index: pd.Index, 
 
 
 def _drivers(register: Register, model: Model, matrix: Floats, index: pd.Index, count: int) -> pd.DataFrame:
-    donors = model.donors(matrix)
-    actual, parts = model.estimate(matrix, donors), []
+    actual, parts = model.estimate(matrix), []
     for place in np.argsort(-model.weights, kind="stable")[:_TRIED_COLUMNS]:
         column, changed = model.traits.columns[place], matrix.copy()
         known = pd.Series(column.values).dropna()
         typical = known.mode().iloc[0] if column.levels else known.quantile(0.5, interpolation="lower")
         changed[:, place] = typical
-        other, scale = model.estimate(changed, donors), model.scale
+        other, scale = model.estimate(changed), model.scale
         part = {
             "column": column.name,
             "value": [column.shown(value) for value in matrix[:, place]],

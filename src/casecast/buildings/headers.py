@@ -55,8 +55,9 @@ CERTIFICATE_DATE = (
     rf"\bdate|datum|\b(lodged|issued|assessed|inspected|valid from)\b|(data|{OF_ISSUE}).* year$"
 )
 NOT_OF_ISSUE = r"install|expir|until|validite|birth|sale|sold|purchase"
-ENERGY_USE = r"kwh|kbtu|\b(mj|gj|use|usage)\b|eui|cons[ou]|demand|intensity|verbr(auch|uik)|bedarf"
+ENERGY_USE = r"kwh|kbtu|\b(mj|gj|therms?|use|usage)\b|eui|cons[ou]|demand|intensity|verbr(auch|uik)|bedarf"
 EMISSIONS = r"co2|carbon|emission|\b(ghg|ges)\b"
+TONNES = r"\b(m?t|m?t ?co2e?|ton(ne)?s?)\b"
 RESULT = rf"{ENERGY_USE}|{EMISSIONS}|cost|cout|rating|score|(delivered|primary|total) energy"
 OTHER_LABEL = rf"{EMISSIONS}|\btax|potential|environment"
 POINTS = r"score|efficien|\b(sap|stars?|points)\b"

@@ -1,5 +1,6 @@
 """What is learned from a register for one choice of columns."""
 
+import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from casecast.arrays import Bools, Floats, Ints
+from casecast.buildings.blanks import TreesForBlanks, blanked_like, unexplained_blanks
 from casecast.buildings.grades import LETTERS
 from casecast.buildings.likeness import Likeness
 from casecast.buildings.protocol import PaperClassifier
@@ -21,9 +23,8 @@ from casecast.models.splits import some_rows
 COVERAGE = 0.9
 _TAILS = np.linspace(0.1, 0.005, 20)
 _RARE_CLASS_FAVOUR = 0.15
-_FEWEST_GAPS = 20  # from which trees can learn what a missing value means
 _COARSE = 20  # distinct values
-_DONORS, _REFERENCE_ROWS, _BATCH = 5, 4000, 50_000
+_REFERENCE_ROWS, _BATCH = 4000, 50_000
 
 
 @dataclass(frozen=True)
@@ -46,20 +47,16 @@ class Model:
     ) -> None:
         """`rows` limits learning to part of the register."""
         self.traits, self.rows = traits, np.arange(len(register)) if rows is None else rows
-        matrix, grades = traits.of_register()[self.rows], register.grades[self.rows]
-        inputs, derived, signs = traits.inputs(matrix)
-        self.input_names = traits.names + [column.name for column in derived]
-        ratings = register.ratings[self.rows]
-        self.scale = RatingScale.of(ratings, register.worse) if register.rating else None
-        self.classifier = OrdinalClassifier(signs, traits.nominal, 3, settings.n_jobs, settings.seed).fit(
-            inputs,
-            grades,
-            self.scale.scores(ratings, grades) if self.scale else None,
-            groups(register, traits)[self.rows],
+        self.scale = RatingScale.of(register.ratings[self.rows], register.worse) if register.rating else None
+        grades, (inputs, derived, _) = (
+            register.grades[self.rows],
+            traits.inputs(traits.of_register()[self.rows]),
         )
+        self.input_names = traits.names + [column.name for column in derived]
+        self.classifier = self._learned(register, settings, self.rows)
+        self.for_blanks: TreesForBlanks | None = None
         self.units = Units.of(register, traits)
         self.shares = np.bincount(grades, minlength=len(LETTERS)) / len(grades)
-        self.unlearned_gaps = np.isnan(matrix).sum(axis=0) < min(_FEWEST_GAPS, len(matrix) / 5)
         self.paper = PaperClassifier(inputs, grades, traits.nominal, settings) if settings.protocol else None
         held_out = self._over_all_letters(self.classifier.held_out_proba_)
         self.tail = (
@@ -80,33 +77,28 @@ class Model:
             )
         return weights
 
-    def likeness(self, most_rows: int = _REFERENCE_ROWS, among: Bools | bool = True) -> Likeness:
+    def likeness(self, most_rows: int = _REFERENCE_ROWS) -> Likeness:
         rows = self.rows[some_rows(len(self.rows), most_rows)]
-        return Likeness(self.traits.of_register(), rows, self.traits.nominal, self.weights * among)
+        return Likeness(self.traits.of_register(), rows, self.traits.nominal, self.weights)
 
-    def donors(self, matrix: Floats) -> Ints:
-        """Like buildings, to lend a value where the register had too few gaps to learn from; or -1.
+    def ready_for(self, matrix: Floats, register: Register, settings: Settings) -> Model:
+        """With trees for these buildings' blank cells, where they need any."""
+        if not (columns := unexplained_blanks(self.traits.of_register()[self.rows], matrix)).any():
+            return self
+        places, blanks = blanked_like(np.isnan(matrix) & columns, register.grades[self.rows], settings.seed)
+        ready, classifier = copy.copy(self), self._learned(register, settings, self.rows[places], blanks)
+        ready.for_blanks = TreesForBlanks(columns, classifier, blanks)
+        return ready
 
-        They are chosen without what insulating changes, so that insulating cannot bring worse donors.
-        """
-        donors = np.full((len(matrix), _DONORS), -1)
-        if (needy := np.isnan(matrix[:, self.unlearned_gaps]).any(axis=1)).any():
-            steady = np.array(self.traits.signs) == 0
-            if (self.weights * steady).any():
-                donors[needy] = self.likeness(among=steady).nearest(matrix[needy], _DONORS).cases
-            else:
-                donors[needy] = self.rows[some_rows(len(self.rows), _DONORS)]
-        return donors
-
-    def estimate(self, matrix: Floats, donors: Ints | None = None, chances: bool = True) -> Estimates:
+    def estimate(self, matrix: Floats, chances: bool = True) -> Estimates:
         """Without `chances`, which cost more than scores, they are left empty."""
-        donors = self.donors(matrix) if donors is None else donors
-        lent = self.traits.of_register() if (donors >= 0).any() else matrix[:1]
-        parts = [
-            self._averaged(matrix[start : start + _BATCH], donors[start : start + _BATCH], lent, chances)
-            for start in range(0, len(matrix), _BATCH)
-        ]
-        return Estimates(*(np.concatenate(each) for each in zip(*parts, strict=True)))
+        places, parts = [], []
+        for classifier, rows in self._by_classifier(matrix):
+            places.append(rows)
+            for start in range(0, len(rows), _BATCH):
+                parts.append(self._estimated(classifier, matrix[rows[start : start + _BATCH]], chances))
+        order = np.concatenate(places).argsort(kind="stable")
+        return Estimates(*(np.concatenate(each)[order] for each in zip(*parts, strict=True)))
 
     def labels(self, chances: Floats) -> Ints:
         """The median class, which is nearest on average, leaning a little to the rare classes at the ends."""
@@ -120,25 +112,41 @@ class Model:
         (best, worst), labels = _range(chances, self.tail), self.labels(chances)
         return np.minimum(best, labels), np.maximum(worst, labels)
 
-    def errors(self, levels: Floats) -> Floats:
-        """Quantiles of the score's out-of-sample error."""
-        return np.asarray(np.quantile(self.classifier.score_errors_, levels))
+    def errors(self, levels: Floats, matrix: Floats) -> Floats:
+        """Quantiles of the score's out-of-sample error, as (level, building)."""
+        usual = np.quantile(self.classifier.score_errors_, levels)[:, None]
+        if self.for_blanks is None:
+            return np.broadcast_to(usual, (len(levels), len(matrix)))
+        return np.where(self.for_blanks.serve(matrix), self.for_blanks.errors(levels, matrix), usual)
 
-    def _averaged(self, matrix: Floats, donors: Ints, lent: Floats, chances: bool) -> tuple[Floats, Floats]:
-        owner, turn = np.nonzero((donors >= 0) | (np.arange(_DONORS) == 0))
-        copies, donor = matrix[owner], donors[owner, turn]
-        gaps = np.isnan(copies) & self.unlearned_gaps & (donor >= 0)[:, None]
-        inputs = self.traits.inputs(np.where(gaps, lent[donor], copies))[0]
-        p: Floats
+    def _learned(
+        self, register: Register, settings: Settings, rows: Ints, blanks: Bools | bool = False
+    ) -> OrdinalClassifier:
+        traits, grades = self.traits, register.grades[rows]
+        inputs, _, signs = traits.inputs(np.where(blanks, np.nan, traits.of_register()[rows]))
+        scores = self.scale.scores(register.ratings[rows], grades) if self.scale else None
+        classifier = OrdinalClassifier(signs, traits.nominal, 3, settings.n_jobs, settings.seed)
+        return classifier.fit(inputs, grades, scores, groups(register, traits)[rows])
+
+    def _by_classifier(self, matrix: Floats) -> list[tuple[OrdinalClassifier, Ints]]:
+        if self.for_blanks is None:
+            return [(self.classifier, np.arange(len(matrix)))]
+        served = self.for_blanks.serve(matrix)
+        return [
+            (self.classifier, np.flatnonzero(~served)),
+            (self.for_blanks.classifier, np.flatnonzero(served)),
+        ]
+
+    def _estimated(
+        self, classifier: OrdinalClassifier, matrix: Floats, chances: bool
+    ) -> tuple[Floats, Floats]:
+        inputs = self.traits.inputs(matrix)[0]
         if not chances:
-            p, scores = np.empty((len(inputs), 0)), self.classifier.predict_scores(inputs)
-        elif self.paper:
-            p, scores = self.paper.chances(inputs), self.classifier.predict_scores(inputs)
-        else:
-            p, scores = self.classifier.predict_with_scores(inputs)
-            p = self._over_all_letters(p)
-        starts, counts = np.flatnonzero(turn == 0), np.bincount(owner)[:, None]
-        return np.add.reduceat(p, starts) / counts, np.add.reduceat(scores, starts) / counts
+            return np.empty((len(inputs), 0)), classifier.predict_scores(inputs)
+        if self.paper:
+            return self.paper.chances(inputs), classifier.predict_scores(inputs)
+        p, scores = classifier.predict_with_scores(inputs)
+        return self._over_all_letters(p), scores
 
     def _over_all_letters(self, p: Floats) -> Floats:
         chances = np.zeros((len(p), len(LETTERS)))

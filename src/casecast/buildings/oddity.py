@@ -14,7 +14,8 @@ def oddities(model: Model, portfolio: Portfolio) -> tuple[list[str], list[Note]]
     """For each building, why it is unusual, or nothing."""
     known, matrix, names = model.traits.of_register(), portfolio.matrix, model.traits.names
     likeness = model.likeness()
-    usual = np.quantile(likeness.nearest(known[likeness.rows[:1000]], 2).similarity[:, 1], _RAREST)
+    # A certificate's nearest is itself, and the next may be the same building's in another year.
+    usual = np.quantile(likeness.nearest(known[likeness.rows[:1000]], 3).similarity[:, -1], _RAREST)
     reasons, notes = np.full(len(matrix), "", object), []
     reasons[likeness.nearest(matrix, 1).similarity[:, 0] < np.minimum(usual, 0.98)] = (
         "no similar certified building"

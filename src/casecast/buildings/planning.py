@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from casecast.arrays import Floats
+from casecast.buildings.certified import Certified
 from casecast.buildings.measures import Catalogue
+from casecast.buildings.oddity import oddities
 from casecast.buildings.packages import Package, changes_of, options, packages_of
 from casecast.buildings.portfolio import Portfolio
 from casecast.buildings.ranking import places, urgency
@@ -111,13 +113,13 @@ def plan(
     catalogue, register, decimal = read_settings(Catalogue, measures), rater.register, rater.settings.decimal
     _check_goal(rater, catalogue, budget, goal, lifetime)
     model, buildings, notes = rater.prepare(portfolio)
-    grades, ratings, doubts = buildings.certified(register, decimal)
-    stock = Stock(register, model, buildings.matrix, grades, ratings)
+    certified, (unusual, doubts) = Certified(buildings, register, model, decimal), oddities(model, buildings)
+    stock = Stock(register, model, buildings.matrix, certified.grades, certified.ratings)
     if goal != "labels" and np.isnan(stock.use).all():
         raise CasecastError(
             "Savings need each building's floor area; name its column with --role area=COLUMN."
         )
-    if model.units.name == CO2 and catalogue.emissions:
+    if model.units.is_emissions and catalogue.emissions:
         raise CasecastError(
             f"{register.rating!r} is already in emissions; "
             "take [emissions] out of the measures, and use --goal energy."
@@ -137,7 +139,7 @@ def plan(
     site.note(
         "not_planned", count, f"Left out {counted(count, 'building')} whose floor area or fuel is unknown."
     )
-    notes = [MODELLED, *notes, *doubts, *site.notes]
+    notes = [MODELLED, *notes, *doubts, *certified.notes, *site.notes]
 
     packing = pack(
         offers["building"].to_numpy(), offers["cost"].to_numpy(), offers["value"].to_numpy(), budget
@@ -145,10 +147,10 @@ def plan(
     chosen = offers.iloc[packing.chosen]
     curves = {OURS: pd.DataFrame({"cost": packing.costs, "value": packing.values})}
     curves |= {name: _in_turn(offers, turns) for name, turns in _simple_rules(stock).items()}
-    frame = _by_building(chosen, stock, works, list(packages)).set_axis(buildings.index)
+    frame = _by_building(chosen, stock, works, list(packages)).assign(unusual=unusual)
     by_measure = _by_measure(chosen, works, list(packages))
     return Plan(
-        frame,
+        frame.set_axis(buildings.index),
         goal,
         lifetime,
         budget,

@@ -9,12 +9,13 @@ import pandas as pd
 from casecast.arrays import Bools, Floats, Ints
 from casecast.buildings import identity
 from casecast.buildings.columns import ColumnReader, level_key
-from casecast.buildings.grades import NO_GRADE, read_grades
 from casecast.buildings.register import Register
 from casecast.buildings.traits import Traits
 from casecast.errors import CasecastError
 from casecast.notes import Note, counted, quoted
 from casecast.tables.table import Table, as_text, match_name
+
+_HIGHEST_FRACTION, _LOWEST_PERCENT = 7, 15  # of efficiencies; a heat pump's is several hundred percent
 
 
 @dataclass
@@ -33,26 +34,6 @@ class Portfolio:
         known = self.identifiers.iloc[place].dropna()
         named = len(known) and list(self.identifiers) != ["row"]
         return ", ".join(map(str, known.iloc[:2])) if named else f"row {self.table.cells.index[place]}"
-
-    def certified(self, register: Register, decimal: str | None) -> tuple[Ints, Floats, list[Note]]:
-        """Each building's own grade and rating: from its row, or else from the register by its id."""
-        cells, found = self.table.cells, self.places_in(register)
-        ratings = np.where(found < 0, np.nan, register.ratings[found])
-        grades = np.where(found < 0, NO_GRADE, register.grades[found])
-        if label := register.label and match_name(register.label, cells.columns):
-            own_grades = read_grades(cells[label])
-            grades = np.where(own_grades == NO_GRADE, grades, own_grades)
-        if rating := register.rating and match_name(register.rating, cells.columns):
-            own = ColumnReader(self.table, decimal).numbers(rating)
-            ratings = np.where(np.isnan(own), ratings, own)
-        low, high = np.nanquantile(register.ratings, [0, 0.999]) if register.rating else (np.nan, np.nan)
-        wild = (ratings > high + 2 * (high - low)) | (ratings < low - (high - low))
-        message = (
-            f"The certified rating of {quoted(map(self.name, np.flatnonzero(wild).tolist()), 3)} "
-            "is far outside the register's, so the estimate stands in for it."
-        )
-        notes = [Note("wild_rating", int(wild.sum()), message)] if wild.any() else []
-        return grades, np.where(wild, np.nan, ratings), notes
 
     def places_in(self, register: Register) -> Ints:
         """Each building's own certificate, by its id; or -1."""
@@ -79,7 +60,7 @@ def read_portfolio(
     matrix, unseen = (np.column_stack(part) for part in zip(*read, strict=True))
     areas = matrix[:, traits.area_places]
     matrix[:, traits.area_places] = np.where(areas > 0, areas, np.nan)
-    notes = [*table.notes, *reader.taken_notes()]
+    notes = [*table.notes, *reader.taken_notes(), *_match_efficiency(matrix, traits)]
     for place in np.flatnonzero(unseen.any(axis=0)):
         texts = cells[names[place]][unseen[:, place]]
         message = (
@@ -100,3 +81,18 @@ def read_portfolio(
     index = source.index if isinstance(source, pd.DataFrame) else pd.RangeIndex(len(cells))
     notes = [Note(note.code, note.count, note.message, "portfolio") for note in notes]
     return Portfolio(table, index, matrix, unseen, identifiers, notes)
+
+
+def _match_efficiency(matrix: Floats, traits: Traits) -> list[Note]:
+    """A spreadsheet's cell that shows 78% holds 0.78. Converts in place to the form of the certificates."""
+    if (place := traits.roles.get("efficiency")) is None:
+        return []
+    values, certified = matrix[:, place], traits.columns[place].values
+    low, high = np.quantile(certified[certified > 0], [0.02, 0.98]) if (certified > 0).any() else (0, np.inf)
+    fractions = (values > 0) & (values <= _HIGHEST_FRACTION) & (low >= _LOWEST_PERCENT)
+    percents = (values >= _LOWEST_PERCENT) & (high <= _HIGHEST_FRACTION)
+    values[fractions] *= 100
+    values[percents] /= 100
+    count, form = int((fractions | percents).sum()), "percentages" if fractions.any() else "fractions"
+    message = f"{traits.names[place]!r}: made {form} of {counted(count, 'value')}, as the certificates have."
+    return [Note("efficiency_converted", count, message)] if count else []

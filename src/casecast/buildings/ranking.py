@@ -22,12 +22,13 @@ def ranked(register: Register, model: Model, matrix: Floats, estimates: Estimate
     ends = np.array([(1 - COVERAGE) / 2, (1 + COVERAGE) / 2])
     rating, (low, high), excess = nothing, (nothing, nothing), nothing
     if model.scale:
-        rating = model.scale.ratings(estimates.score)
-        low, high = np.sort(model.scale.ratings(estimates.score + model.errors(ends)[:, None]), axis=0)
+        rating = model.scale.possible(estimates.score)
+        low, high = np.sort(model.scale.possible(estimates.score + model.errors(ends, matrix)), axis=0)
         if register.worse > 0:
             typical, scale = np.nanmedian(register.ratings), model.scale
             above = sum(
-                (scale.ratings(estimates.score + each) - typical).clip(0) for each in model.errors(_LEVELS)
+                (scale.ratings(estimates.score + each) - typical).clip(0)
+                for each in model.errors(_LEVELS, matrix)
             )
             excess = model.units.sizes(model.traits, matrix) * above / len(_LEVELS)
     doubt = np.mean([_chance_of_crossing(chances, priority, line) for line in lines], axis=0)

@@ -99,8 +99,8 @@ class Rater:
         before = self.model_.traits.names if self.model_ else []
         if self.model_ is None or before != names:
             self.model_ = self._learn(register, names)
-        model = self.model_
-        buildings = read_portfolio(portfolio, table, model.traits, register.id, self.settings.decimal)
+        buildings = read_portfolio(portfolio, table, self.model_.traits, register.id, self.settings.decimal)
+        model = self.model_.ready_for(buildings.matrix, register, self.settings)
         lost = [
             name
             for name in usable
@@ -139,9 +139,18 @@ class Rater:
             first = [buildings.name(place) for place in certified[:4].tolist()]
             message = (
                 f"The register already has a certificate for {counted(count, 'building')} "
-                f"({quoted(first, 3)}); trust that over the estimate."
+                f"({quoted(first, 3)}); unless it has changed since, trust that over the estimate."
             )
             notes.append(Note("already_certified", count, message))
+        if blanks := model.for_blanks:
+            count, columns = (
+                int(blanks.serve(buildings.matrix).sum()),
+                np.array(names)[blanks.columns].tolist(),
+            )
+            message = (
+                f"Estimated {counted(count, 'building')} without the blank cells of {quoted(columns, 5)}."
+            )
+            notes.append(Note("blank_cells", count, message))
         if model.units.is_total:
             notes.append(
                 Note(

@@ -27,16 +27,12 @@ class Stock:
     certified: Floats
 
     @cached_property
-    def donors(self) -> Ints:
-        return self.model.donors(self.matrix)
-
-    @cached_property
     def before(self) -> Estimates:
-        return self.model.estimate(self.matrix, self.donors)
+        return self.model.estimate(self.matrix)
 
     @cached_property
     def ratings(self) -> Floats:
-        estimated = self.model.scale.ratings(self.before.score) if self.model.scale else np.nan
+        estimated = self.model.scale.possible(self.before.score) if self.model.scale else np.nan
         return np.where(np.isnan(self.certified), estimated, self.certified)
 
     @cached_property
@@ -65,7 +61,7 @@ class Stock:
         matrix = self.matrix[buildings]
         for place, values in changes.items():
             matrix[:, place] = values[buildings]
-        after = self.model.estimate(matrix, self.donors[buildings], chances)
+        after = self.model.estimate(matrix, chances)
         share = margin = np.full(len(buildings), np.nan)
         if (scale := self.model.scale) and scale.knee:
             old = scale.ratings(self.before.scores[buildings])
@@ -80,9 +76,8 @@ class Stock:
         """Saved in a year, with the ends of its range. An estimated rating adds its own doubt."""
         use, doubt = self.use[buildings], np.zeros(len(buildings))
         if (scale := self.model.scale) and scale.knee:
-            low, high = scale.ratings(
-                self.before.score[buildings] + self.model.errors(np.array([1 - _UPPER, _UPPER]))[:, None]
-            )
+            errors = self.model.errors(np.array([1 - _UPPER, _UPPER]), self.matrix)
+            low, high = scale.ratings(self.before.score + errors)[:, buildings]
             doubt = np.where(np.isnan(self.certified[buildings]), ratio(high - low, np.abs(high + low), 0), 0)
         margin = np.hypot(margin, doubt * share)
         return use * share, use * (share - margin), use * (share + margin)

@@ -12,7 +12,17 @@ from casecast.buildings.traits import Traits
 
 M2_A_SQUARE_FOOT = 0.09290304
 CO2 = "kg of CO₂"
-_NAMES = {headers.EMISSIONS: CO2, "btu": "kBtu", r"\bmj": "MJ", r"\bgj": "GJ", "mwh": "MWh"}
+_TONNES_OF_CO2 = "tonnes of CO₂"
+_NAMES = {
+    rf"(?=.*({headers.TONNES})).*({headers.EMISSIONS})": _TONNES_OF_CO2,
+    headers.EMISSIONS: CO2,
+    r"mm ?btu": "MMBtu",
+    "btu": "kBtu",
+    r"\btherms?\b": "therms",
+    r"\bmj": "MJ",
+    r"\bgj": "GJ",
+    r"\bm ?wh": "MWh",
+}
 _HIGHEST_INTENSITY = 3000  # a median above this is a building's total in any usual unit
 
 
@@ -36,9 +46,18 @@ class Units:
         if rating and own is None:
             sizes = traits.area(traits.of_register())
             grows = sizes is not None and rank_correlation(sizes, register.ratings) > 0.4
-            is_total = bool(grows or np.nanmedian(register.ratings) > _HIGHEST_INTENSITY)
-        name = next((name for pattern, name in _NAMES.items() if says(rating, pattern)), "kWh")
-        return cls(name, bool(own if area is None else area), bool(area if own is None else own), is_total)
+            used = register.ratings[register.ratings > 0]  # most buildings may use none of one fuel
+            is_total = bool(grows or (len(used) and np.median(used) > _HIGHEST_INTENSITY))
+        return cls(
+            unit_named(rating),
+            bool(own if area is None else area),
+            bool(area if own is None else own),
+            is_total,
+        )
+
+    @property
+    def is_emissions(self) -> bool:
+        return self.name in (CO2, _TONNES_OF_CO2)
 
     def sizes(self, traits: Traits, matrix: Floats) -> Floats:
         """What turns each building's rating into its yearly total; NaN where that is unknown."""
@@ -46,6 +65,10 @@ class Units:
         if self.is_total or area is None:
             return np.full(len(matrix), 1.0 if self.is_total else np.nan)
         return np.asarray(area * M2_A_SQUARE_FOOT ** (self.area_in_feet - self.rating_in_feet))
+
+
+def unit_named(header: str) -> str:
+    return next((name for pattern, name in _NAMES.items() if says(header, pattern)), "kWh")
 
 
 def in_feet(header: str) -> bool | None:

@@ -89,7 +89,8 @@ def validate(register: Register, traits: Traits, settings: Settings) -> Validati
         tested, learned = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
         if len(np.unique(register.grades[learned])) < 2:
             continue
-        model, matrix = Model(register, traits, settings, learned), traits.of_register()[tested]
+        matrix = traits.of_register()[tested]
+        model = Model(register, traits, settings, learned).ready_for(matrix, register, settings)
         frame = ranked(register, model, matrix, model.estimate(matrix))
         parts.append(
             frame.loc[:, :"rating_high"].assign(

@@ -25,7 +25,14 @@ _DOUBTS = {
         "columns_lost",
         "already_certified",
     ),
-    *("few_examples", "not_planned", "measure_withheld", "no_such_value", "wild_rating"),
+    *(
+        "few_examples",
+        "not_planned",
+        "measure_withheld",
+        "no_such_value",
+        "wild_rating",
+        "changed_since_certified",
+    ),
 }
 
 
