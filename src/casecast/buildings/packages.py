@@ -15,9 +15,9 @@ MOST_PACKAGES, MOST_WHAT_IFS = 2000, 20_000_000
 Package = tuple[int, ...]
 
 
-def packages_of(works: list[Work]) -> dict[Package, Ints]:
-    """Every combination that some building can take, with those buildings."""
-    packages: dict[Package, Ints] = {(): np.arange(len(works[0].applies))}
+def packages_of(works: list[Work], among: Ints) -> dict[Package, Ints]:
+    """Every combination that some of these buildings can take, with those that can."""
+    packages: dict[Package, Ints] = {(): among}
     for place, work in enumerate(works):
         for package, buildings in list(packages.items()):
             if (

@@ -126,7 +126,10 @@ def plan(
         )
     site = Site(stock, buildings, decimal)
     works, factors = works_of(site, catalogue), emission_factors(site, catalogue.emissions)
-    if not (packages := packages_of(works)):
+    all_buildings = np.arange(len(buildings))
+    # One that is hardly F or G has too little to gain, unless nothing else can be planned.
+    hopeful = all_buildings[stock.chance_poor >= _LEAST_CHANCE] if goal == "labels" else all_buildings
+    if not (packages := packages_of(works, hopeful) or packages_of(works, all_buildings)):
         raise CasecastError(
             " ".join([*map(str, site.notes), "Widen the measures' where, or check the portfolio."])
         )

@@ -19,6 +19,7 @@ PATHS = 400
 PATH_LEVELS = (np.arange(PATHS) + 0.5) / PATHS
 _PENALTY = 80.0  # on the spread's slopes, in cases
 _RECENT_CASES = 90
+_MONTHLY_WIDENING = 1.15  # real meters' months stray further than the simulated ones
 _TAILS = 4  # Student's degrees of freedom, where no errors show the tails
 # A situation has amounts, then signed distances, then plain signs.
 DOUBT, _AMOUNTS, _DISTANCES = 0, slice(6), slice(6, 8)
@@ -114,10 +115,11 @@ class NetworkBands:
 
     def __init__(self, ledger: Ledger, horizon: Horizon) -> None:
         errors = ledger.errors / horizon.to_leads(ledger.situation[..., DOUBT])
+        self.widening = _MONTHLY_WIDENING if horizon.step.months else 1
         self.standard = Standard(network_quantiles(LEVELS), network_quantiles(PATH_LEVELS), _courses(errors))
 
     def spread(self, origins: Ints, situation: Floats, ledger: Ledger) -> Floats:
-        return situation[..., DOUBT]
+        return self.widening * situation[..., DOUBT]
 
 
 def network_quantiles(levels: Floats) -> Floats:
