@@ -61,13 +61,13 @@ def episodes(store):
     ]
 
 
-def test_codes_are_counted_and_small_negatives_kept(open_store, send):
+def test_codes_are_counted_and_small_negatives_kept_in_clean_air(open_store, send):
     store = open_store()
-    for minute, value in enumerate([20, -999, 30]):
+    for minute, value in enumerate([20, -999, 30, -1, -1, 10]):
         send(store, START + 60 * minute, pm25=value)
     send(store, START + HOUR, pm25=-2)
-    assert [mean_at(store, START), mean_at(store, START + HOUR)] == [25, -2]
-    assert column(store, "SELECT missing_codes FROM series") == [1]
+    assert [mean_at(store, START), mean_at(store, START + HOUR)] == [20, -2]
+    assert column(store, "SELECT missing_codes FROM series") == [3]
 
 
 def test_a_reading_is_stored_once_only_if_it_can_be_told_from_others(open_store, send):
@@ -185,10 +185,24 @@ def test_humid_air_is_mentioned(play):
         ([10, 11, None, None, None, 12], [("silent", 4, 6)]),
         ([10, 11, *[33] * 7, 12], [("stuck", 8, 10)]),
         ([10, 11, *[2] * 9], []),
+        ([10, 11, *[0] * 49, 9], [("stuck", 50, 52)]),
+        ([40, 41, 20, *[0] * 7, 39], [("stuck", 9, 11)]),
     ],
 )
 def test_faults_are_not_pollution(play, values, expected):
     assert episodes(play(values)) == expected
+
+
+def test_a_sensor_that_dies_in_smoke_gives_no_all_clear(play):
+    assert episodes(play([120, 125, *[0] * 14])) == [("50/1h", 1, None), ("stuck", 8, None)]
+
+
+def test_readings_that_are_always_late_still_warn(open_store, send):
+    store, now = open_store(warn=HOURLY_LIMIT), START + 5 * HOUR
+    send(store, now, at=now - 4 * HOUR, pm25=200)
+    settle(store, now)
+    assert episodes(store) == [("silent", 5, None), ("50/1h", 5, None)]
+    assert "4 h old; its clock" in column(store, "SELECT message FROM alerts")[0]
 
 
 def test_a_station_that_never_reports(play):

@@ -12,9 +12,10 @@ from casecast.arrays import Floats, present_mean
 from casecast.monitor.alerts import FAULT, WARNING, Alerts, Subject
 from casecast.monitor.config import PM25
 from casecast.monitor.episodes import Episodes
-from casecast.monitor.forecasting import Series, without_stuck
+from casecast.monitor.forecasting import Series
 from casecast.monitor.indices import INDICES
 from casecast.monitor.store import Store
+from casecast.monitor.stuck import without_stuck
 from casecast.tables.spans import DAY, HOUR
 
 _LOOKED_BACK, _SETTLING, _WHOLE_SENSOR = 10 * DAY, 900, "sensor"
@@ -61,9 +62,9 @@ class Checks:
         silence = self._silence(*names, series["last_time"], now, started)
         if series["quantity"] not in self.config.watched:
             return {"faults": ["silent"] * bool(silence), "hours": self._hours(series, means, stop)}
-        sound = without_stuck(means, self.config.grid.step)
+        sound = without_stuck(means, self.config.grid.step, series["quantity"])
         troubles = {
-            "silent": silence,
+            "silent": silence and (self._lateness(series, now) or silence),
             "saturated": self._saturation(series, stop),
             "stuck": _stuckness(series, means, sound),
         }
@@ -71,7 +72,7 @@ class Checks:
             self.alerts.fault(rule, trouble, now, *names)
         faults = [rule for rule, trouble in troubles.items() if trouble]
         risks = {
-            watch.limit.name: self.episodes.judge(series, watch, None if faults else sound, now, may_end)
+            watch.limit.name: self.episodes.judge(series, watch, sound, now, may_end, bool(faults))
             for watch in self.config.watches_of(*names)
         }
         return {
@@ -87,6 +88,13 @@ class Checks:
         )
         latest = self.store.rows(query, series["id"], stop)
         return "is pinned at the top of its sensor's range." if latest and latest[0]["mostly"] else ""
+
+    def _lateness(self, series: Series, now: float) -> str:
+        query = "SELECT max(arrived) AS at FROM readings WHERE time = ? AND series = ?"
+        arrived = self.store.rows(query, series["last_time"], series["id"])[0]["at"] or 0
+        if (delay := arrived - (series["last_time"] or 0)) < HOUR or now - arrived > self.config.silent_after:
+            return ""
+        return f"sends readings that are {delay / HOUR:.0f} h old; its clock or time zone may be wrong."
 
     def _silence(self, station: str, quantity: str, heard: float | None, now: float, started: float) -> str:
         """Just after a start, sensors get a while to be heard, unless they were already silent."""

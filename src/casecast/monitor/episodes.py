@@ -7,6 +7,7 @@ from casecast.monitor.alerts import WARNING, Alerts, Subject
 from casecast.monitor.config import Watch
 from casecast.monitor.forecasting import Series
 from casecast.monitor.store import Store
+from casecast.monitor.stuck import is_dust
 from casecast.notes import figure
 from casecast.tables.spans import HOUR
 
@@ -19,21 +20,21 @@ class Episodes:
         self.store, self.alerts = store, Alerts(store)
 
     def judge(
-        self, series: Series, watch: Watch, means: Floats | None, now: float, may_end: bool
+        self, series: Series, watch: Watch, means: Floats, now: float, may_end: bool, is_faulty: bool
     ) -> float | None:
-        """Returns the chance of passing the limit. `means` run up to now, and a fault gives none."""
+        """Returns the chance of passing the limit. `means` are the sound ones, up to now."""
         limit, who = watch.limit, f"{series['station']}: {series['quantity']}"
         subject = Subject(series["station"], series["quantity"], WARNING, limit.name)
-        if means is None:
-            self.alerts.hold(subject)
-            return None
-        start, chance = self._forecast(series, watch, now)
         if passed := self._measured(subject, watch, means, now):
             message = (
                 f"{who} has averaged {figure(passed[1])} from {self._when(passed[0])}; the limit is {limit}."
             )
             self.alerts.open(subject, message + self._humidity(series, now), now)
             return 1.0
+        if is_faulty:
+            self.alerts.hold(subject)
+            return None
+        start, chance = self._forecast(series, watch, now)
         lately = float(limit.passed(means[-limit.steps(self.store.config.grid.step) :]))
         if chance >= watch.warn_at:
             message = f"{who} has a {chance:.0%} chance of {limit} from {self._when(start)}."
@@ -84,7 +85,7 @@ class Episodes:
     def _humidity(self, series: Series, now: float) -> str:
         query = "SELECT last_value FROM series WHERE station = ? AND quantity = 'humidity' AND last_time > ?"
         found = self.store.rows(query, series["station"], now - 3 * HOUR)
-        if not (series["quantity"].startswith("pm") and found and found[0]["last_value"] >= _HUMID):
+        if not (is_dust(series["quantity"]) and found and found[0]["last_value"] >= _HUMID):
             return ""
         return (
             f" The humidity is {found[0]['last_value']:.0f}%, which may inflate an optical sensor's readings."

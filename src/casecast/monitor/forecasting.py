@@ -14,10 +14,10 @@ from casecast.forecast.limits import chances, warning_scores
 from casecast.forecast.outlook import HIGH, LOW, MEDIAN
 from casecast.monitor.histories import known_values
 from casecast.monitor.store import Store
-from casecast.tables.health import find_stuck
+from casecast.monitor.stuck import without_stuck
 from casecast.tables.options import ReadingOptions
 from casecast.tables.readings import ONLY_SERIES, Readings, Track
-from casecast.tables.spans import DAY, Span
+from casecast.tables.spans import DAY
 
 Series = dict[str, Any]  # a row of the table
 _KEPT_MODELS = 20  # more would fill memory; the others are fitted afresh each round
@@ -79,7 +79,7 @@ class Forecasts:
             "SELECT id, quantity FROM series WHERE station = ? ORDER BY id", series["station"]
         )
         columns = {each["quantity"]: store.means(each["id"], start, origin) for each in others}
-        columns[target] = without_stuck(columns[target], self.config.grid.step)
+        columns[target] = without_stuck(columns[target], self.config.grid.step, target)
         if np.isnan(columns[target][-max(2 * self.config.silent_after // store.step, 1) :]).all():
             raise CasecastError("There are no usable readings from the last hours.")
         ahead = {}
@@ -145,7 +145,9 @@ class Forecasts:
         store, stop = self.store, self.store.slot(now)
         start = stop - _SCORED // store.step
         earliest = start - self.horizon.cycle - 1
-        truth = without_stuck(store.means(series["id"], earliest, stop), self.config.grid.step)
+        truth = without_stuck(
+            store.means(series["id"], earliest, stop), self.config.grid.step, series["quantity"]
+        )
         query = (
             "SELECT slot, q10, forecast, q90, naive FROM forecasts WHERE series = ? AND origin >= ? AND "
             "slot < ? AND (slot + 1) * ? + ? > issued"
@@ -177,11 +179,3 @@ class Forecasts:
             "coverage80": scores.coverage(actual, low, high),
             "warnings": warnings,
         }
-
-
-def without_stuck(values: Floats, step: Span) -> Floats:
-    values = values.copy()
-    if np.isfinite(values).any():
-        for start, length in zip(*find_stuck(values, step), strict=True):
-            values[start : start + length] = np.nan
-    return values

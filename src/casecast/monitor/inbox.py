@@ -12,6 +12,7 @@ from casecast.errors import CasecastError
 from casecast.monitor.config import Source
 from casecast.monitor.payloads import MOST_BYTES, Reading, UnreadableError, read_payload
 from casecast.monitor.store import Flag, Store
+from casecast.monitor.stuck import CLEAN_AIR, is_dust
 from casecast.tables.missing import MISSING_CODES, missing_codes
 from casecast.tables.zones import zone_of
 
@@ -130,15 +131,18 @@ class Inbox:
         )
 
     def _faults(self, source: Source, series: int, slot: int, reading: Reading) -> int:
-        value, dust = reading.value, reading.quantity.startswith("pm")
+        value, dust = reading.value, is_dust(reading.quantity)
         if value >= source.ceiling.get(reading.quantity, np.inf) or (dust and value in _TOPS_OF_DUST_SENSORS):
             return Flag.SATURATED.value
         if value in _CODES and (
             dust or missing_codes(np.append(self.store.means(series, slot - 500, slot + 1), value))[-1]
         ):
             return Flag.MISSING_CODE.value
-        return 0
+        # Some devices send -1 for a failed reading. Only in clean air is a negative one mere noise.
+        query = "SELECT 1 FROM series WHERE id = ? AND last_value > ?"
+        is_failed = dust and value < 0 and self.store.rows(query, series, CLEAN_AIR)
+        return Flag.MISSING_CODE.value if is_failed else 0
 
 
 def is_pinned(quantity: str, values: Floats) -> Bools:
-    return np.asarray(np.isin(values, list(_TOPS_OF_DUST_SENSORS)) & quantity.startswith("pm"))
+    return np.asarray(np.isin(values, list(_TOPS_OF_DUST_SENSORS)) & is_dust(quantity))
