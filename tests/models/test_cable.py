@@ -300,3 +300,15 @@ def test_unknown_levels_are_refused_where_they_would_be_lost():
         model.predict(table.assign(grade="B"))
     with pytest.raises(CasecastError, match="new category 'z'"):
         model.partial_fit(table.assign(fuel="z"), [1, 2, 3, 4])
+
+
+@pytest.mark.parametrize("estimator", [CableRegressor, LSSVR])
+@pytest.mark.parametrize("rows", [np.r_[:200, :200], np.random.default_rng(0).integers(200, size=300)])
+def test_copies_of_rows_do_not_mislead_the_tuning(estimator, rows):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(500, 6))
+    y = X[:, :3].sum(axis=1) + random.normal(0, 1.5, 500)
+    copied, clean = (
+        estimator().fit(X[each], y[each]).score(X[200:], y[200:]) for each in (rows, np.unique(rows))
+    )
+    assert copied > clean - 0.06

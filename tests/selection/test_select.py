@@ -54,7 +54,7 @@ def test_classes_of_text():
         kind=np.where(HOMES["roof_u"] * RANDOM.lognormal(0, 0.9, 600) > 0.5, "cold", "warm")
     )
     result = select(table, "kind", max_cost=1)
-    assert (result.columns, result.error) == (["roof_u"], "share wrong")
+    assert (result.columns, result.error) == (["roof_u"], "share wrong by class")
 
 
 def test_the_command(casecast_command, write):
@@ -71,3 +71,11 @@ def test_the_command(casecast_command, write):
     assert rows.loc[rows["chosen"], ["cost", "columns"]].to_numpy().tolist() == [[4, "beside"]]
     run = casecast_command("select", file, "--target", "pm", "--costs", write("beside = 4", "c.toml"))
     assert run.status == 2 and "no cost for 'upwind', 'far'" in run.err
+
+
+def test_a_rare_class_keeps_all_its_causes():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(2000, 4)), columns=list("abcd"))
+    is_fault = 3 * table["a"] + 3 * table["b"] + random.normal(0, 4, 2000) > 10
+    result = select(table.assign(state=np.where(is_fault, "fault", "ok")), "state")
+    assert (result.columns, result.test_error_with_none) == (["a", "b"], 0.5)

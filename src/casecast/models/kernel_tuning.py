@@ -9,6 +9,7 @@ from scipy.linalg import eigh
 
 from casecast.arrays import Floats
 from casecast.models.kernels import Kernel
+from casecast.models.splits import are_copies
 from casecast.optimize import ant_colony
 
 Errors = Callable[[Floats], Floats]  # from gammas to their mean squared errors
@@ -24,6 +25,15 @@ class Rows:
 
     def __getitem__(self, chosen: slice) -> Rows:
         return Rows(self.x[chosen], self.y[chosen], self.weights[chosen])
+
+    def without_copies(self) -> Rows:
+        """A row's copies add to its weight. Left in, they would make the closest fit look the best."""
+        _, firsts, places = np.unique(np.hstack([self.x, self.y]), True, True, axis=0)
+        same_inputs = len(self.x) - len(np.unique(self.x, axis=0))
+        if not are_copies(same_inputs, len(self.x) - len(firsts), len(firsts)):
+            return self
+        order = firsts.argsort()
+        return Rows(self.x[firsts[order]], self.y[firsts[order]], np.bincount(places, self.weights)[order])
 
 
 class _Spectrum:
@@ -141,7 +151,7 @@ class Tuner:
         return self.gamma or float(np.exp(found.x[0])), self.sigma or float(np.exp(found.x[1])), found.f
 
     def _sample(self, count: int) -> Rows:
-        return self.rows[:: -(-len(self.rows.x) // count)]
+        return self.rows[:: -(-len(self.rows.x) // count)].without_copies()
 
     def _errors(self, rows: Rows, sigma: float) -> Errors:
         return VALIDATIONS[self.cv](Kernel(sigma, self.linear), rows)

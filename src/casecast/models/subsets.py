@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.metrics import check_scoring
 
-from casecast.arrays import Bools, Floats, Ints
+from casecast.arrays import Bools, Floats, Ints, present_mean, ratio
 
 _ROUNDS = 50
 _QUICK = {
@@ -25,9 +25,10 @@ _QUICK = {
 
 @dataclass
 class SubsetErrors:
-    """The mean absolute error, or for `classes` the share that is wrong, or a `scoring` with its sign turned.
+    """The mean absolute error, or the mean of the `classes`' shares that are wrong, or minus a `scoring`.
 
-    Without an `estimator`, quick boosted trees are used.
+    Each class counts alike, or ignoring a rare one would score best. Without an `estimator`, quick boosted
+    trees are used.
     """
 
     X: Floats
@@ -66,20 +67,26 @@ class SubsetErrors:
         elif self.estimator is None:
             guess = self._trees(chosen, learned).predict(X, num_threads=1)
             if self.classes:
-                guess = guess.argmax(axis=1) if guess.ndim > 1 else guess > 0.5
+                chances = guess if guess.ndim > 1 else np.column_stack([1 - guess, guess])
+                counts = np.bincount(y[learned], minlength=chances.shape[1])
+                guess = ratio(chances, counts, otherwise=0).argmax(axis=1)
         else:
             y = self.y
             model = clone(self.estimator).fit(self.X[np.ix_(learned, chosen)], y[learned])
             if self.scoring is not None:
                 return -float(check_scoring(model, self.scoring)(model, X, y[tested]))
             guess = np.ravel(model.predict(X))
-        return float(np.mean(guess != y[tested] if self.classes else np.abs(guess - y[tested])))
+        if not self.classes:
+            return float(np.abs(guess - y[tested]).mean())
+        codes = self._numbers[tested]
+        return float(present_mean(ratio(np.bincount(codes, guess != y[tested]), np.bincount(codes))))
 
     def _trees(self, chosen: Bools, rows: Ints, **more: float) -> Any:
         y, count = self._numbers[rows], int(self._numbers.max()) + 1 if self.classes else 0
         task: dict[str, Any] = (
             {"objective": "multiclass", "num_class": count} if count > 2 else {"objective": "binary"}
         )
+        task["lambda_l2"] = 10  # or a rare class would be learned by heart
         if not self.classes:  # wild values are held in, since absolute errors are scored
             task, y = {"objective": "l2"}, y.clip(*np.quantile(y, [0.005, 0.995]))
         settings = (

@@ -86,7 +86,7 @@ def by_building(table: Table, target: str, rater: Rater) -> Question:
                 )
             table, error = (
                 replace(table, cells=cells.assign(**{target: np.append(kinds, np.nan)[codes]})),
-                "share wrong",
+                "share wrong by class",
             )
     register = read_register(table, settings, settings.wanted(cells.columns))
     traits = Traits(register, informative(register), settings)
@@ -104,7 +104,7 @@ def by_building(table: Table, target: str, rater: Rater) -> Question:
     ]
     return Question(
         traits.of_register(),
-        y.astype(int) if error == "share wrong" else y,
+        y.astype(int) if error == "share wrong by class" else y,
         traits.names,
         traits.nominal,
         error,

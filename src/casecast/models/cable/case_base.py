@@ -10,12 +10,13 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from casecast.arrays import Floats, Ints
+from casecast.arrays import Bools, Floats, Ints
 from casecast.errors import CasecastError, check_choice, check_counts
 from casecast.models.cable.attributes import SCALINGS, Coding, Space
 from casecast.models.cable.index import CaseIndex, Retrieved, unit
 from casecast.models.cable.weights import learn_weights
 from casecast.models.inputs import checked_queries
+from casecast.models.splits import are_copies
 from casecast.notes import quoted
 
 _KS, _THRESHOLDS = (5, 15, 30, 60, 120), (0.1, 0.3, 0.5, 0.7, 0.9)
@@ -99,12 +100,25 @@ class CaseBase(BaseEstimator):
         for threshold in _THRESHOLDS if self.threshold is None else [self.threshold]:
             if found is None or self.cluster_each_query:
                 found = self._retrieve(points, most + 1, threshold if self.cluster_each_query else -np.inf)
-                found = found.without(held) if len(self.solutions_) > 1 else found
+                found = found.without(self._own(held, found)) if len(self.solutions_) > 1 else found
             for k in ks:
                 limited = found.limited(k or most, threshold)
                 if (cases := limited.cases[limited.cases >= 0].tobytes()) not in tried:
                     tried.add(cases)
                     yield k, threshold, limited
+
+    def _own(self, held: Ints, found: Retrieved) -> Bools:
+        """Where each held case retrieved itself or, unless that is all it found, a copy of itself."""
+        is_itself, is_used = found.cases == held[:, None], found.cases >= 0
+        is_twin = (found.similarity > 1 - 1e-12) & ~is_itself
+        solutions = self.solutions_.reshape(len(self.solutions_), -1)
+        row, place = np.nonzero(is_twin)
+        is_copy = np.zeros_like(is_twin)
+        is_copy[row, place] = (solutions[found.cases[row, place]] == solutions[held[row]]).all(axis=1)
+        if not are_copies(int(is_twin.sum()), int(is_copy.sum()), len(held)):
+            return np.asarray(is_itself)
+        has_others = (is_used & ~is_itself & ~is_copy).any(axis=1, keepdims=True)
+        return np.asarray(is_itself | (is_copy & has_others))
 
     def _retrieve(self, points: Floats, k: int | None, threshold: float) -> Retrieved:
         k = min(k or len(self.solutions_), len(self.solutions_))

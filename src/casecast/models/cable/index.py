@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from casecast.arrays import Floats, Ints
+from casecast.arrays import Bools, Floats, Ints
 
 _CLUSTERING_SAMPLE = 20_000
 _BATCH_CELLS = 250_000  # similarities at a time, which then stay in the cache
@@ -29,12 +29,11 @@ class Retrieved:
             np.where(kept, self.cases[:, :k], -1), np.where(kept, self.similarity[:, :k], np.nan)
         )
 
-    def without(self, own: Ints) -> Retrieved:
-        """For queries that are themselves cases."""
-        order = np.argsort(self.cases == own[:, None], axis=1, kind="stable")[:, :-1]
-        return Retrieved(
-            np.take_along_axis(self.cases, order, 1), np.take_along_axis(self.similarity, order, 1)
-        )
+    def without(self, dropped: Bools) -> Retrieved:
+        """Less the last place, and the cases marked, such as a query's own."""
+        order = np.argsort(dropped, axis=1, kind="stable")[:, :-1]
+        cases, similarity = np.where(dropped, -1, self.cases), np.where(dropped, np.nan, self.similarity)
+        return Retrieved(np.take_along_axis(cases, order, 1), np.take_along_axis(similarity, order, 1))
 
 
 class CaseIndex:
