@@ -161,6 +161,16 @@ def test_a_certificate_from_before_the_works_is_brought_up_to_date(rater, certif
     assert renewed.frame["rating_before"].to_numpy() == pytest.approx(true)
 
 
+def test_improving_a_building_never_makes_its_certified_label_worse(certificates):
+    register = certificates[["id", "label", "year_built", "window_u", "roof_u"]]
+    homes = register.query("label < 'F'").drop(columns="label")
+    better = homes.assign(window_u=homes["window_u"].clip(upper=1.4))
+    roof = {"set": {"roof_u": 0.15}, "fixed_cost": 1}
+    assert (
+        plan(Rater("label", id="id").fit(register), better, only(roof=roof), PLENTY, goal="labels").cost == 0
+    )
+
+
 def test_a_plan_says_when_the_portfolio_is_unlike_the_register(rater, portfolio):
     result = plan(rater, portfolio.assign(wall_area=portfolio["wall_area"] * 10.76), only(roof=ROOF), 1e4)
     assert "shifted_column" in {note.code for note in result.notes}

@@ -94,6 +94,16 @@ def test_a_partly_surveyed_stock_does_as_well_as_without_those_columns(
     pd.testing.assert_frame_equal(*(each.loc[~is_blank, :"rating_high"] for each in (rated.frame, whole)))
 
 
+def test_one_unsurveyed_house_is_not_taken_for_the_registers_blank_ones(certificates, portfolio):
+    surveyed, register = ["wall_u", "roof_u", "window_u"], certificates.copy()
+    register.loc[register["year_built"].nlargest(60).index, surveyed] = np.nan
+    house = portfolio.nsmallest(1, "year_built").assign(**dict.fromkeys(surveyed, np.nan))
+    rater = Rater("label", "kwh_m2").fit(register)
+    blank, without = (rater.rate(each).frame for each in (house, house.drop(columns=surveyed)))
+    ends = ["rating_low", "rating", "rating_high"]
+    assert blank[ends].to_numpy() == pytest.approx(without[ends].to_numpy(), rel=0.15)
+
+
 def test_the_order_of_rows_with_blanks_changes_nothing(rater, portfolio):
     holed = portfolio.mask(np.random.default_rng(0).random(portfolio.shape) < 0.1).head(60)
     forward, backward = (rater.rate(each).frame.loc[:, :"rating_high"] for each in (holed, holed[::-1]))

@@ -76,6 +76,12 @@ class TestCombine:
         combined = combine(table, "y", ["a", "b", "c"]).frame["combined"]
         assert (combined - table["b"])[280:].abs().max() < 0.1
 
+    def test_one_mistyped_cell_does_not_bar_a_forecast(self):
+        table = rivals().assign(c=lambda each: each["b"][:250] + 1)
+        table.loc[20, "a"] = 2000
+        errors = combine(table, "y", ["a", "b", "c"]).frame[["combined", "b"]].sub(table["y"], axis=0)
+        assert errors[250:].abs().mean().pipe(lambda each: each["combined"] < 0.7 * each["b"])
+
     def test_a_forecast_that_joins_late_gets_its_full_weight(self):
         table = rivals(900)
         table.loc[:599, "a"] = np.nan

@@ -6,23 +6,24 @@ meant. So such buildings get trees of their own, learned from certificates with 
 
 import numpy as np
 from scipy.optimize import nnls
-from scipy.special import bdtrc
 
 from casecast.arrays import Bools, Floats, Ints
 from casecast.models import OrdinalClassifier
 
 _FEWEST_BLANKS = 20  # from which trees can learn what a blank means
-_COMMONER, _BY_CHANCE = 2, 0.01
+_COMMONER = 1.5
 # The certificates learned grow with the buildings served, so that a few odd rows do not double the wait.
 _ROWS_A_BUILDING, _FEWEST_ROWS, _MOST_ROWS = 10, 3000, 30_000
 _MOST_COPIES = 3
 
 
 def unexplained_blanks(certificates: Floats, buildings: Floats) -> Bools:
-    """By column: the certificates have too few blanks to learn from, or the buildings have far more."""
+    """By column: the certificates have too few blanks to learn from, or the buildings have a larger share.
+
+    A few buildings cannot show that their blanks mean the same, so theirs count as unknown.
+    """
     learned, found = np.isnan(certificates).sum(axis=0), np.isnan(buildings).sum(axis=0)
-    expected = np.minimum(_COMMONER * learned / len(certificates), 1)
-    are_more = bdtrc(found - 1, len(buildings), expected) < _BY_CHANCE
+    are_more = found / len(buildings) > _COMMONER * learned / len(certificates)
     are_rare = learned < min(_FEWEST_BLANKS, len(certificates) / 5)
     return np.asarray((found > 0) & (are_more | are_rare))
 

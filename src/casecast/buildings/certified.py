@@ -4,7 +4,7 @@ import numpy as np
 
 from casecast.arrays import Bools, Floats, Ints
 from casecast.buildings.columns import ColumnReader
-from casecast.buildings.grades import NO_GRADE, read_grades
+from casecast.buildings.grades import LETTERS, NO_GRADE, read_grades
 from casecast.buildings.model import Model
 from casecast.buildings.portfolio import Portfolio
 from casecast.buildings.register import Register
@@ -57,8 +57,12 @@ class Certified:
             self.ratings[places] = scale.possible(
                 scale.score_of(self.ratings[places]) + after.score - before.score
             )
-        if len(changed := places[np.abs(after.mean_grade - before.mean_grade) > _LEAST_CHANGE]):
-            self.grades[changed] = NO_GRADE
+        shift = after.mean_grade - before.mean_grade
+        is_changed = np.abs(shift) > _LEAST_CHANGE
+        if len(changed := places[is_changed]):
+            moved = np.round(self.grades[changed] + shift[is_changed]).clip(0, len(LETTERS) - 1)
+            # A rating says more exactly on which side of a boundary the building now lies.
+            self.grades[changed] = np.where(np.isnan(self.ratings[changed]), moved, NO_GRADE)
             message = (
                 f"The portfolio describes {counted(len(changed), 'building')} otherwise than the certificate "
                 f"does ({self._names(changed)}), so the certified result was moved by the estimated change."

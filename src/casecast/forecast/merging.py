@@ -175,17 +175,18 @@ def _intervals(rows: Ordered, names: list[str]) -> Floats:
 
 
 def _by_past_errors(forecasts: Floats, actual: Floats, turns: Ints, lag: int) -> Floats:
-    """The mean of those present, by the inverse square of each one's mean error so far.
+    """The mean of those present, by the inverse square of each one's typical error so far.
 
     The combiner's weights hold only for all forecasts together. One with no record counts only if none has.
     """
-    errors = np.abs(forecasts - actual[..., None]).mean(axis=1)
+    # By their roots, so that one mistyped cell counts little.
+    roots = np.sqrt(np.abs(forecasts - actual[..., None])).mean(axis=1)
     known = np.searchsorted(turns + lag, turns, side="right")
     totals, counts = (
-        faded(each, _WINDOW / 2)[0, known] for each in (np.nan_to_num(errors), 1.0 * (errors >= 0))
+        faded(each, _WINDOW / 2)[0, known] for each in (np.nan_to_num(roots), 1.0 * (roots >= 0))
     )
     is_present = ~np.isnan(forecasts).any(axis=1)
-    sizes = np.where(is_present, ratio(totals, counts, otherwise=np.inf), np.inf)
+    sizes = np.where(is_present, ratio(totals, counts, otherwise=np.inf) ** 2, np.inf)
     least = sizes.min(axis=1, keepdims=True)
     weights = np.divide(least, sizes, out=is_present * 1.0, where=sizes > least) ** 2
     weighted = np.einsum("rev,rv->re", np.nan_to_num(forecasts), weights)
