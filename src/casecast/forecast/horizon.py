@@ -100,8 +100,8 @@ class Horizon:
 
     @property
     def cycles_apart(self) -> int:
-        """From one case to the next. A month of hours is dear, and nearly the same a day later."""
-        days = max(self.cycles_ahead // _CASES_A_HORIZON, 1) if self.cycle > 1 else 1
+        """From one case to the next. A month of hours or days is dear, and nearly the same a day later."""
+        days = max(self.cycles_ahead // _CASES_A_HORIZON, 1) if self.step.mean_seconds <= DAY else 1
         return days + (days % 7 == 0)  # so that every weekday has its turn
 
     @property
