@@ -14,6 +14,11 @@ pytest_plugins = ["browsing"]
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
+def pytest_itemcollected(item):
+    if {"browser", "real_data"} & set(item.fixturenames):
+        item.add_marker("system")
+
+
 @pytest.fixture(scope="session")
 def real_data():
     if not SHARED_DATA.is_dir():

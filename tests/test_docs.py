@@ -20,7 +20,14 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize(
-    "page", ["forecasting.md", "fleets.md", "estimators.md", "buildings.md", "optimising.md"]
+    "page",
+    [
+        "forecasting.md",
+        "fleets.md",
+        "estimators.md",
+        "buildings.md",
+        pytest.param("optimising.md", marks=pytest.mark.system),
+    ],
 )
 def test_the_python_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)

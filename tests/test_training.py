@@ -11,6 +11,7 @@ from casecast.forecast import pretrained
 from casecast.forecast.pretrained.kinds import DAILY, HOURLY, MONTHLY
 from casecast.forecast.pretrained.network import Network
 
+pytestmark = pytest.mark.system
 ROOT = Path(__file__).parents[1]
 
 

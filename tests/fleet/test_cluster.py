@@ -18,6 +18,7 @@ from casecast.fleet.jobs import ForecastJob, Meter
 from casecast.fleet.running import Run
 from casecast.tables.options import ReadingOptions
 
+pytestmark = pytest.mark.system
 pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")
 MODEL = Forecaster("load", series="meter")

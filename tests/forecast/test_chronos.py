@@ -8,12 +8,17 @@ from samples import QUANTILES, meter, split
 import casecast
 from casecast import CasecastError, Forecaster
 
-chronos = pytest.importorskip("chronos")
+pytestmark = pytest.mark.system
 LEVELS = [0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99]
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
+def chronos():
+    return pytest.importorskip("chronos")
+
+
+@pytest.fixture(scope="module")
+def folder(chronos, tmp_path_factory):
     import torch
     from chronos.chronos2 import Chronos2CoreConfig, Chronos2Model
 
@@ -31,7 +36,7 @@ def folder(tmp_path_factory):
     return path
 
 
-def test_alone_it_gives_the_pipelines_own_quantiles(folder):
+def test_alone_it_gives_the_pipelines_own_quantiles(chronos, folder):
     history = pd.DataFrame({"time": pd.date_range("2024", periods=2000, freq="h")})
     history["load"] = np.random.default_rng(0).normal(0, 5, 2000)
     result = (

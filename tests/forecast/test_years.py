@@ -171,7 +171,7 @@ def test_bills_without_a_horizon_ask_for_a_longer_one():
     [("QS", 4, "January 2014 to December 2014"), ("12h", 62, "Mon 1 Dec 2014 to Wed 31 Dec 2014")],
 )
 def test_the_answer_covers_a_far_horizon_to_its_end(step, steps, name):
-    forecast, _ = last_steps(school(step, 3, fine="12h"), steps)
+    forecast, _ = last_steps(school(step, 3, fine="12h")[-250:], steps)
     assert f"{name}: load should average" in answer(forecast.outlooks[0])
 
 

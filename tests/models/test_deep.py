@@ -8,6 +8,8 @@ from samples import meter, split
 
 import casecast
 
+pytestmark = pytest.mark.system
+
 
 @pytest.fixture
 def torch():

@@ -17,6 +17,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 from casecast.monitor.store import Flag
 
+pytestmark = pytest.mark.system
 needs_broker = pytest.mark.skipif(MOSQUITTO is None, reason="Mosquitto is not installed")
 RECENT = int(time.time()) - 100_000
 

@@ -34,7 +34,9 @@ YEAR_BUILT = (
     r"(year|date|annee|periode?).*(built|build\b|constr)|\b(built|build|construction) (year|date|age|period)"
     r"|building year|^built( in)?$|^age band|baujahr|bouwjaar"
 )
-EFFICIENCY = r"^(?!.*(water|wh|suppl|second|adj|exchang|energy|score)).*(boiler|heating|system).*\beff"
+EFFICIENCY = (
+    r"^(?!.*(water|wh|suppl|second|adj|exchang|energy|score)).*(boiler|heating|system).*\beff(?!icient|ect)"
+)
 FUEL = r"fuel|combustible|energietrager|brennstoff|type energie"
 INSULATION = (
     r"^((wall|roof|loft|floor|cavity)s? )?insulat(ion|ed)( (wall|roof|loft|floor)s?)?( (thickness|"

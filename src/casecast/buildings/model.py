@@ -48,10 +48,8 @@ class Model:
         """`rows` limits learning to part of the register."""
         self.traits, self.rows = traits, np.arange(len(register)) if rows is None else rows
         self.scale = RatingScale.of(register.ratings[self.rows], register.worse) if register.rating else None
-        grades, (inputs, derived, _) = (
-            register.grades[self.rows],
-            traits.inputs(traits.of_register()[self.rows]),
-        )
+        grades = register.grades[self.rows]
+        inputs, derived, _ = traits.inputs(traits.of_register()[self.rows])
         self.input_names = traits.names + [column.name for column in derived]
         self.classifier = self._learned(register, settings, self.rows)
         self.for_blanks: TreesForBlanks | None = None

@@ -113,7 +113,8 @@ def plan(
     catalogue, register, decimal = read_settings(Catalogue, measures), rater.register, rater.settings.decimal
     _check_goal(rater, catalogue, budget, goal, lifetime)
     model, buildings, notes = rater.prepare(portfolio)
-    certified, (unusual, doubts) = Certified(buildings, register, model, decimal), oddities(model, buildings)
+    certified = Certified(buildings, register, model, decimal)
+    unusual, doubts = oddities(model, buildings)
     stock = Stock(register, model, buildings.matrix, certified.grades, certified.ratings)
     if goal != "labels" and np.isnan(stock.use).all():
         raise CasecastError(

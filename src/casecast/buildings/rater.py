@@ -143,10 +143,8 @@ class Rater:
             )
             notes.append(Note("already_certified", count, message))
         if blanks := model.for_blanks:
-            count, columns = (
-                int(blanks.serve(buildings.matrix).sum()),
-                np.array(names)[blanks.columns].tolist(),
-            )
+            count = int(blanks.serve(buildings.matrix).sum())
+            columns = [names[place] for place in np.flatnonzero(blanks.columns)]
             message = (
                 f"Estimated {counted(count, 'building')} without the blank cells of {quoted(columns, 5)}."
             )
