@@ -76,6 +76,10 @@ class TestCombine:
         combined = combine(table, "y", ["a", "b", "c"]).frame["combined"]
         assert (combined - table["b"])[280:].abs().max() < 0.1
 
+    def test_an_empty_column_is_named(self):
+        with pytest.raises(CasecastError, match="'c' has no values"):
+            combine(rivals().assign(c=np.nan), "y", ["a", "b", "c"])
+
     def test_one_mistyped_cell_does_not_bar_a_forecast(self):
         table = rivals().assign(c=lambda each: each["b"][:250] + 1)
         table.loc[20, "a"] = 2000

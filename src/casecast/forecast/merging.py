@@ -65,6 +65,8 @@ def combine(
     options = options or ReadingOptions(time=time)
     columns = [*ends, *(name for names in methods.values() for name in names)]
     rows = read_ordered(as_table(table, options, Wanted(columns)), columns, options)
+    if empty := [name for name in columns if rows.frame[name].isna().all()]:
+        raise CasecastError(f"{quoted(empty)} has no values; fill it in, or leave it out.")
     truth, given = (
         _intervals(rows, ends),
         np.stack([_intervals(rows, names) for names in methods.values()], axis=-1),
