@@ -48,14 +48,17 @@ class Model:
         """`rows` limits learning to part of the register."""
         self.traits, self.rows = traits, np.arange(len(register)) if rows is None else rows
         self.scale = RatingScale.of(register.ratings[self.rows], register.worse) if register.rating else None
-        grades = register.grades[self.rows]
-        inputs, derived, _ = traits.inputs(traits.of_register()[self.rows])
-        self.input_names = traits.names + [column.name for column in derived]
+        matrix, grades = traits.of_register(), register.grades[self.rows]
+        self.input_names = traits.names + [column.name for column in traits.inputs(matrix[:1])[1]]
         self.classifier = self._learned(register, settings, self.rows)
         self.for_blanks: TreesForBlanks | None = None
         self.units = Units.of(register, traits)
         self.shares = np.bincount(grades, minlength=len(LETTERS)) / len(grades)
-        self.paper = PaperClassifier(inputs, grades, traits.nominal, settings) if settings.protocol else None
+        self.paper: PaperClassifier | None = None
+        if settings.protocol:
+            self.paper = PaperClassifier(
+                traits.inputs(matrix[self.rows])[0], grades, traits.nominal, settings
+            )
         held_out = self._over_all_letters(self.classifier.held_out_proba_)
         self.tail = (
             (1 - COVERAGE) / 2 if self.paper else _tail(held_out, grades[self.classifier.held_out_rows_])

@@ -114,7 +114,6 @@ def plan(
     _check_goal(rater, catalogue, budget, goal, lifetime)
     model, buildings, notes = rater.prepare(portfolio)
     certified = Certified(buildings, register, model, decimal)
-    unusual, doubts = oddities(model, buildings)
     stock = Stock(register, model, buildings.matrix, certified.grades, certified.ratings)
     if goal != "labels" and np.isnan(stock.use).all():
         raise CasecastError(
@@ -143,6 +142,7 @@ def plan(
     site.note(
         "not_planned", count, f"Left out {counted(count, 'building')} whose floor area or fuel is unknown."
     )
+    unusual, doubts = oddities(model, buildings)
     notes = [MODELLED, *notes, *doubts, *certified.notes, *site.notes]
 
     packing = pack(

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from casecast.arrays import Floats, Ints, faded, ratio
+from casecast.arrays import Bools, Floats, Ints, faded, ratio
 from casecast.errors import CasecastError, check_choice, check_counts
 from casecast.forecast.combination import FIXED, IOWHA, Combiner, recent_accuracy
 from casecast.forecast.scores import compared, error_scores
@@ -71,16 +71,14 @@ def combine(
         _intervals(rows, ends),
         np.stack([_intervals(rows, names) for names in methods.values()], axis=-1),
     )
-    is_absent, notes = np.isnan(given).any(axis=1), list(rows.notes)
-    complete = ~is_absent.any(axis=1)
-    if count := int((~complete & ~is_absent.all(axis=1)).sum()):
+    is_present, notes = ~np.isnan(given).any(axis=1), list(rows.notes)
+    complete = is_present.all(axis=1)
+    if count := int((~complete & is_present.any(axis=1)).sum()):
         message = f"In {counted(count, 'row')} a forecast is missing; the others count by their past errors."
         notes.append(Note("forecasts_missing", count, message))
 
     combiner = Combiner(len(methods), _WINDOW, {"auto": None, HINDSIGHT: IOWHA}.get(rule, rule), preference)
-    combined = _by_past_errors(given, truth, rows.turns, lag)
-    missing = np.isnan(given + truth[..., None])
-    tested = whole = ~missing.any(axis=(1, 2))
+    tested = whole = complete & ~np.isnan(truth).any(axis=1)
     if rule != HINDSIGHT:  # until the first actual value is known there is nothing to combine by
         tested = whole & (rows.turns >= rows.turns[whole.argmax()] + lag)
     if tested.sum() < _LEAST_TESTED:
@@ -88,6 +86,7 @@ def combine(
             f"The test needs {_LEAST_TESTED + lag} times with the actual value and every forecast, "
             f"and found {len(set(rows.turns[whole]))}; give more past rows."
         )
+    combined = _by_past_errors(given, is_present, truth, rows.turns, lag)
     walked = _walk(combiner, given[complete], truth[complete], rows.turns[complete], lag, rule == HINDSIGHT)
     combined[complete] = np.where(np.isnan(walked), combined[complete], np.sort(walked, axis=1))
     contenders = {
@@ -176,7 +175,7 @@ def _intervals(rows: Ordered, names: list[str]) -> Floats:
     return values
 
 
-def _by_past_errors(forecasts: Floats, actual: Floats, turns: Ints, lag: int) -> Floats:
+def _by_past_errors(forecasts: Floats, is_present: Bools, actual: Floats, turns: Ints, lag: int) -> Floats:
     """The mean of those present, by the inverse square of each one's typical error so far.
 
     The combiner's weights hold only for all forecasts together. One with no record counts only if none has.
@@ -187,7 +186,6 @@ def _by_past_errors(forecasts: Floats, actual: Floats, turns: Ints, lag: int) ->
     totals, counts = (
         faded(each, _WINDOW / 2)[0, known] for each in (np.nan_to_num(roots), 1.0 * (roots >= 0))
     )
-    is_present = ~np.isnan(forecasts).any(axis=1)
     sizes = np.where(is_present, ratio(totals, counts, otherwise=np.inf) ** 2, np.inf)
     least = sizes.min(axis=1, keepdims=True)
     weights = np.divide(least, sizes, out=is_present * 1.0, where=sizes > least) ** 2

@@ -86,8 +86,9 @@ class SubsetErrors:
         task: dict[str, Any] = (
             {"objective": "multiclass", "num_class": count} if count > 2 else {"objective": "binary"}
         )
-        task["lambda_l2"] = 10  # or a rare class would be learned by heart
-        if not self.classes:  # wild values are held in, since absolute errors are scored
+        if self.classes:
+            task["lambda_l2"] = 10  # or a rare class would be learned by heart
+        else:  # wild values are held in, since absolute errors are scored
             task, y = {"objective": "l2"}, y.clip(*np.quantile(y, [0.005, 0.995]))
         settings = (
             _QUICK
