@@ -197,6 +197,15 @@ def test_a_sensor_that_dies_in_smoke_gives_no_all_clear(play):
     assert episodes(play([120, 125, *[0] * 14])) == [("50/1h", 1, None), ("stuck", 8, None)]
 
 
+@pytest.mark.parametrize(("high_minutes", "expected"), [([30], []), ([30, 35], [("50/1h", 1, None)])])
+def test_one_wild_reading_is_no_pollution_but_two_are(open_store, send, high_minutes, expected):
+    store = open_store(warn=HOURLY_LIMIT)
+    for minute in range(0, 60, 5):
+        send(store, START + 60 * minute, pm25=8000 if minute in high_minutes else 9 + minute / 60)
+    settle(store, START + HOUR)
+    assert episodes(store) == expected
+
+
 def test_readings_that_are_always_late_still_warn(open_store, send):
     store, now = open_store(warn=HOURLY_LIMIT), START + 5 * HOUR
     send(store, now, at=now - 4 * HOUR, pm25=200)

@@ -18,6 +18,7 @@ from casecast.tables.zones import zone_of
 
 _FIRST_REAL_TIME, _MOST_AHEAD = 1e9, 600  # a clock before 2001, or ten minutes fast, is wrong
 _TOPS_OF_DUST_SENSORS = {999.0, 999.9, 1000.0, 1999.9}
+_WILD_FROM, _WILD_LEAP = 1000, 10  # µg/m³, and times the reading before
 _CODES = set(MISSING_CODES.tolist())
 
 
@@ -138,10 +139,13 @@ class Inbox:
             dust or missing_codes(np.append(self.store.means(series, slot - 500, slot + 1), value))[-1]
         ):
             return Flag.MISSING_CODE.value
-        # Some devices send -1 for a failed reading. Only in clean air is a negative one mere noise.
-        query = "SELECT 1 FROM series WHERE id = ? AND last_value > ?"
-        is_failed = dust and value < 0 and self.store.rows(query, series, CLEAN_AIR)
-        return Flag.MISSING_CODE.value if is_failed else 0
+        if not dust or 0 <= value < _WILD_FROM:
+            return 0
+        before = self.store.rows("SELECT last_value FROM series WHERE id = ?", series)[0]["last_value"] or 0
+        if value < 0:  # some devices send -1 for a failed reading; only in clean air is that mere noise
+            return Flag.MISSING_CODE.value * (before > CLEAN_AIR)
+        # One garbled reading would pass a day's limit by itself. Real smoke loses only its first.
+        return Flag.WILD.value * (value > _WILD_LEAP * before)
 
 
 def is_pinned(quantity: str, values: Floats) -> Bools:

@@ -30,10 +30,10 @@ CREATE TABLE sequences (series, sequence, value, arrived, PRIMARY KEY (series, s
 -- `pinned` counts saturated readings. A slot that is mostly those has no mean.
 CREATE TABLE means (series INTEGER, slot INTEGER, total REAL, count INTEGER, pinned INTEGER, UNIQUE (series, slot));
 
--- Flags from 4 up keep a reading out of the means: 4 is backlog, 8 saturated, and 16 a code for missing.
+-- Flags from 4 up keep a reading out of the means: 4 is backlog, 8 saturated, 16 a code for missing, 32 expired, 64 wild.
 CREATE TRIGGER on_reading AFTER INSERT ON readings BEGIN
     INSERT INTO means SELECT new.series, new.slot, new.value * (new.flags < 4), new.flags < 4, new.flags >= 4
-        WHERE new.flags & 52 = 0
+        WHERE new.flags & 116 = 0
         ON CONFLICT (series, slot) DO UPDATE
         SET total = total + excluded.total, count = count + excluded.count, pinned = pinned + excluded.pinned;
     UPDATE series SET readings = readings + 1, missing_codes = missing_codes + (new.flags & 16 > 0) WHERE id = new.series;

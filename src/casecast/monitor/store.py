@@ -21,7 +21,7 @@ _PRUNED_AT_ONCE = 10 * 60  # seconds of readings, so that reception never waits 
 
 
 class Flag(IntFlag):
-    """Readings with any of the last four are kept, and stay out of means and training."""
+    """Readings with any of the last five are kept, and stay out of means and training."""
 
     DATED_ON_ARRIVAL = 1
     BAD_CLOCK = 2
@@ -29,6 +29,7 @@ class Flag(IntFlag):
     SATURATED = 8
     MISSING_CODE = 16
     EXPIRED = 32  # older than the retention, so that a repeat could not be told
+    WILD = 64
 
 
 class Store:
