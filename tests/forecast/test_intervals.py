@@ -76,6 +76,27 @@ class TestCombine:
         combined = combine(table, "y", ["a", "b", "c"]).frame["combined"]
         assert (combined - table["b"])[280:].abs().max() < 0.1
 
+    @pytest.mark.parametrize("wrong", [0, 12345])
+    def test_a_failed_feed_or_a_slip_is_not_believed(self, wrong):
+        table = rivals().assign(**{name: lambda each, name=name: each[name] + 100 for name in "yab"})
+        table.loc[280:, ["y", "a"]] = [np.nan, wrong]
+        result = combine(table, "y", ["a", "b"])
+        np.testing.assert_allclose(result.frame["combined"][280:], table["b"][280:])
+        assert [note.count for note in result.notes if note.code == "forecasts_doubted"] == [20]
+
+    def test_a_first_frost_is_believed(self):
+        cooling = np.linspace(20, 0.5, 40)
+        table = rivals(40).assign(y=cooling, a=cooling.round() - 1, b=cooling - 0.2)
+        assert (table["a"] == 0).any() and not combine(table, "y", ["a", "b"]).notes
+
+    def test_the_verdict_says_what_happened_after_a_forecast_stopped(self):
+        table = rivals().assign(c=lambda each: each["b"][:150] + 1)
+        table.loc[150:, "a"] += 15
+        result = combine(table, "y", ["a", "b", "c"])
+        ours, best = (result.frame[["combined", "b"]].sub(table["y"], axis=0))[150:].abs().mean()
+        assert result.verdict[-1].startswith("By MAE on 150 rows without every forecast")
+        assert f"loses to b: its error is {100 * (ours / best - 1):.3g}% larger" in result.verdict[-1]
+
     def test_an_empty_column_is_named(self):
         with pytest.raises(CasecastError, match="'c' has no values"):
             combine(rivals().assign(c=np.nan), "y", ["a", "b", "c"])

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from casecast.arrays import Bools, Floats, Ints, faded, ratio
+from casecast.arrays import Floats, Ints
 from casecast.errors import CasecastError, check_choice, check_counts
+from casecast.forecast.absences import by_past_errors, find_unbelievable, verdict_without_some
 from casecast.forecast.combination import FIXED, IOWHA, Combiner, recent_accuracy
 from casecast.forecast.scores import compared, error_scores
 from casecast.notes import Note, counted, quoted
@@ -71,7 +72,12 @@ def combine(
         _intervals(rows, ends),
         np.stack([_intervals(rows, names) for names in methods.values()], axis=-1),
     )
-    is_present, notes = ~np.isnan(given).any(axis=1), list(rows.notes)
+    known, notes = np.searchsorted(rows.turns + lag, rows.turns, side="right"), list(rows.notes)
+    is_present, doubted = ~np.isnan(given).any(axis=1), find_unbelievable(given, truth, known)
+    if count := int(doubted.any(axis=1).sum()):
+        which = quoted([name for name, each in zip(methods, doubted.T, strict=True) if each.any()])
+        message = f"In {counted(count, 'row')}, {which} is 0 or far from all earlier values, and is left out."
+        notes.append(Note("forecasts_doubted", count, message))
     complete = is_present.all(axis=1)
     if count := int((~complete & is_present.any(axis=1)).sum()):
         message = f"In {counted(count, 'row')} a forecast is missing; the others count by their past errors."
@@ -86,8 +92,9 @@ def combine(
             f"The test needs {_LEAST_TESTED + lag} times with the actual value and every forecast, "
             f"and found {len(set(rows.turns[whole]))}; give more past rows."
         )
-    combined = _by_past_errors(given, is_present, truth, rows.turns, lag)
+    combined = by_past_errors(given, is_present & ~doubted, truth, known)
     walked = _walk(combiner, given[complete], truth[complete], rows.turns[complete], lag, rule == HINDSIGHT)
+    walked[doubted[complete].any(axis=1)] = np.nan
     combined[complete] = np.where(np.isnan(walked), combined[complete], np.sort(walked, axis=1))
     contenders = {
         COMBINED: combined,
@@ -97,6 +104,11 @@ def combine(
     scores = pd.DataFrame(
         {"contender": name, **error_scores(truth[tested], each[tested])} for name, each in contenders.items()
     )
+    verdict = _verdict(scores, int(tested.sum()), rule, lag)
+    if (
+        partial := ~complete & (known > 0) & np.isfinite(truth + combined).all(axis=1)
+    ).sum() >= _LEAST_TESTED:
+        verdict.append(verdict_without_some(list(methods), given[partial], combined[partial], truth[partial]))
     names = [COMBINED] if len(ends) == 1 else [f"{COMBINED}_low", f"{COMBINED}_high"]
     if taken := [name for name in names if name in rows.frame]:
         raise CasecastError(f"The table already has a column {quoted(taken)}; rename or remove it.")
@@ -114,7 +126,7 @@ def combine(
         scores,
         HINDSIGHT if rule == HINDSIGHT else combiner.rule,
         weights,
-        _verdict(scores, int(tested.sum()), rule, lag),
+        verdict,
         notes,
     )
 
@@ -173,24 +185,6 @@ def _intervals(rows: Ordered, names: list[str]) -> Floats:
             "name the low column first, or correct the row."
         )
     return values
-
-
-def _by_past_errors(forecasts: Floats, is_present: Bools, actual: Floats, turns: Ints, lag: int) -> Floats:
-    """The mean of those present, by the inverse square of each one's typical error so far.
-
-    The combiner's weights hold only for all forecasts together. One with no record counts only if none has.
-    """
-    # By their roots, so that one mistyped cell counts little.
-    roots = np.sqrt(np.abs(forecasts - actual[..., None])).mean(axis=1)
-    known = np.searchsorted(turns + lag, turns, side="right")
-    totals, counts = (
-        faded(each, _WINDOW / 2)[0, known] for each in (np.nan_to_num(roots), 1.0 * (roots >= 0))
-    )
-    sizes = np.where(is_present, ratio(totals, counts, otherwise=np.inf) ** 2, np.inf)
-    least = sizes.min(axis=1, keepdims=True)
-    weights = np.divide(least, sizes, out=is_present * 1.0, where=sizes > least) ** 2
-    weighted = np.einsum("rev,rv->re", np.nan_to_num(forecasts), weights)
-    return ratio(weighted, weights.sum(axis=1, keepdims=True))
 
 
 def _verdict(scores: pd.DataFrame, rows: int, rule: str, lag: int) -> list[str]:
