@@ -245,6 +245,16 @@ def test_repeats_do_not_flatter_the_validation(id):
     assert Rater("label").fit(register).rate(noise).validation.summary["accuracy"] < 0.4
 
 
+def test_new_certificates_without_ids_do_not_narrow_the_ranges():
+    random = np.random.default_rng(0)
+    homes = pd.DataFrame(random.random((900, 3)), columns=list("xyz"))
+    homes["kwh_m2"] = 100 + 100 * homes["x"] + random.normal(0, 20, 900)
+    certified, others = homes[:300], homes[300:]
+    register = pd.concat([certified.assign(z=random.random(300)) for _ in range(6)])
+    rated = Rater(rating="kwh_m2").fit(register).rate(others[list("xyz")]).frame
+    assert others["kwh_m2"].between(rated["rating_low"], rated["rating_high"]).mean() > 0.85
+
+
 def test_validation_scores_agree_with_scikit_learn(certificates, portfolio):
     validation = Rater("label", "kwh_m2").fit(certificates.head(400)).rate(portfolio).validation
     true, label = validation.frame["true_label"], validation.frame["label"]

@@ -4,7 +4,6 @@ import copy
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit, logit
 
 from casecast.arrays import Bools, Floats, Ints
@@ -13,6 +12,7 @@ from casecast.buildings.grades import LETTERS
 from casecast.buildings.likeness import Likeness
 from casecast.buildings.protocol import PaperClassifier
 from casecast.buildings.register import Register
+from casecast.buildings.repeats import groups
 from casecast.buildings.scale import RatingScale
 from casecast.buildings.settings import Settings
 from casecast.buildings.traits import Traits
@@ -23,7 +23,6 @@ from casecast.models.splits import some_rows
 COVERAGE = 0.9
 _TAILS = np.linspace(0.1, 0.005, 20)
 _RARE_CLASS_FAVOUR = 0.15
-_COARSE = 20  # distinct values
 _REFERENCE_ROWS, _BATCH = 4000, 50_000
 
 
@@ -50,6 +49,7 @@ class Model:
         self.scale = RatingScale.of(register.ratings[self.rows], register.worse) if register.rating else None
         matrix, grades = traits.of_register(), register.grades[self.rows]
         self.input_names = traits.names + [column.name for column in traits.inputs(matrix[:1])[1]]
+        self.groups = groups(register, traits)
         self.classifier = self._learned(register, settings, self.rows)
         self.for_blanks: TreesForBlanks | None = None
         self.units = Units.of(register, traits)
@@ -127,7 +127,7 @@ class Model:
         inputs, _, signs = traits.inputs(np.where(blanks, np.nan, traits.of_register()[rows]))
         scores = self.scale.scores(register.ratings[rows], grades) if self.scale else None
         classifier = OrdinalClassifier(signs, traits.nominal, 3, settings.n_jobs, settings.seed)
-        return classifier.fit(inputs, grades, scores, groups(register, traits)[rows])
+        return classifier.fit(inputs, grades, scores, self.groups[rows])
 
     def _by_classifier(self, matrix: Floats) -> list[tuple[OrdinalClassifier, Ints]]:
         if self.for_blanks is None:
@@ -153,19 +153,6 @@ class Model:
         chances = np.zeros((len(p), len(LETTERS)))
         chances[:, self.classifier.classes_] = p
         return chances
-
-
-def groups(register: Register, traits: Traits) -> Ints:
-    """The rows that may be one building. Lacking ids, those are the rows alike in every column.
-
-    Coarse columns alone make strangers alike too, and then tell nothing.
-    """
-    if register.buildings is not None:
-        return register.buildings
-    rows = pd.DataFrame(traits.of_register())
-    if not register.id and rows.drop(columns=traits.nominal).nunique().max() > _COARSE:
-        return np.asarray(pd.factorize(pd.util.hash_pandas_object(rows, index=False))[0])
-    return np.arange(len(register))
 
 
 def _range(chances: Floats, tail: float) -> tuple[Ints, Ints]:

@@ -7,9 +7,10 @@ import pandas as pd
 
 from casecast.arrays import Floats, rank_correlation, ratio
 from casecast.buildings.grades import LETTERS, F
-from casecast.buildings.model import Model, groups
+from casecast.buildings.model import Model
 from casecast.buildings.ranking import ranked
 from casecast.buildings.register import Register
+from casecast.buildings.repeats import groups
 from casecast.buildings.settings import Settings
 from casecast.buildings.traits import Traits
 from casecast.models.splits import fold_numbers

@@ -13,9 +13,9 @@ from casecast.buildings.columns import level_key
 from casecast.buildings.grades import holds_grades
 from casecast.buildings.headers import is_area, says
 from casecast.buildings.leaks import stop_on_leaks
-from casecast.buildings.model import groups
 from casecast.buildings.rater import Rater, informative
 from casecast.buildings.register import read_register
+from casecast.buildings.repeats import groups
 from casecast.buildings.traits import Traits
 from casecast.errors import CasecastError
 from casecast.forecast.horizon import Horizon
