@@ -111,3 +111,11 @@ def test_real_load_beats_the_simple_rivals_with_honest_bands(real_data):
     assert errors["casecast"] < 0.02
     assert errors["cable"] < 0.5 * errors["seasonal naive"]
     assert 0.7 < result.summary["coverage80"] < 0.9
+
+
+def test_a_series_that_ended_and_a_rival_with_few_rows_are_named():
+    table = meter(40).assign(vendor=lambda each: each["truth"][-24:])[["time", "load", "vendor"]]
+    both = pd.concat([table.assign(series="hall"), table[:-240].assign(series="shed")])
+    result = backtest(Forecaster("load", past=[], members="ridge"), both, origins=3, compare="vendor")
+    assert ["'shed'" in note.message for note in result.notes if note.code == "series_untried"] == [True]
+    assert any("your vendor, on the 24 steps that both have" in sentence for sentence in result.verdict)

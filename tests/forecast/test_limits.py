@@ -93,3 +93,43 @@ def test_the_direct_trees_read_a_sign_and_nothing_after_the_origin():
         return direct_chance(outlook, 50, outlook.origin, outlook.origin + 24)
 
     assert chance(2, -9) == chance(2, 9) > chance(-2, 9) + 0.3
+
+
+def test_tomorrow_is_told_if_the_horizon_has_most_of_it_and_else_said_to_be_untold(casecast_command, write):
+    table = meter(30)[["time", "load"]]
+    late, noon = (
+        casecast_command("forecast", write(table[:-hours].to_csv(index=False)), "--limit", "50/day", "--json")
+        for hours in (1, 12)
+    )
+    assert [row["time"][:10] for row in json.loads(late.out)["chance_of_passing"]] == [
+        "2023-01-31",
+        "2023-02-01",
+    ]
+    assert "longer --horizon" not in late.err
+    assert "from Wed 1 Feb 2023 00:00 needs a longer --horizon" in noon.err
+
+
+def test_a_backtest_scores_no_day_that_was_mostly_measured():
+    table, model = meter(30)[["time", "load"]], casecast.Forecaster("load", members="ridge")
+    late, afternoon = (
+        casecast.backtest(model, table[:-hours], origins=3, limit="90/day") for hours in (1, 9)
+    )
+    assert (late.chances["time"] - late.chances["origin"]).tolist() == [pd.Timedelta("1h")] * 3
+    assert afternoon.chances.empty and "give a longer --horizon" in afternoon.verdict[-2]
+
+
+def test_a_threshold_speaks_of_the_whole_horizon(casecast_command, write):
+    table = meter(34)[["time", "load"]].assign(load=lambda each: each["load"] - 2 * meter(34)["temp"])
+    run = casecast_command(  # from a Sunday, which peaks at 70, to Monday's peak at 100
+        "forecast", write(table.to_csv(index=False)), "--horizon", "40h", "--threshold", 90, "--json"
+    )
+    assert "under 1% at some time" in run.err and "whole horizon, it is over 99%" in run.err
+    assert [row["chance"] for row in json.loads(run.out)["chance_above_by_period"]] == [0, 1]
+
+
+def test_rare_peaks_keep_their_chance():
+    random, times = np.random.default_rng(0), pd.date_range("2023", periods=24 * 300, freq="h")
+    load = 0.1 + random.gamma(2, 0.03, len(times)) + (random.random(len(times)) < 0.03) * 2
+    result = casecast.Forecaster("load").fit_predict(pd.DataFrame({"time": times, "load": load}))
+    assert result.weights["dynamics"][0] > 0.1
+    assert result.chance_above(1, of="peak")["chance"][0] == pytest.approx(1 - 0.97**24, abs=0.15)

@@ -1,7 +1,9 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
-from samples import meter, split
+from samples import codes, meter, split
 from scipy.stats import norm
 
 from casecast import CasecastError, Forecaster
@@ -68,3 +70,36 @@ def test_precedents_are_real_days_of_the_same_kind(case):
     assert precedents["alike"].str.contains("temp").any()
     assert precedents["cable_weight"].iloc[0] == result.weights["cable"].item()
     assert result.weights.sum(axis=1, numeric_only=True).item() == pytest.approx(1)
+
+
+def test_bands_hold_when_most_future_weather_is_missing():
+    table = meter(100)
+    model, held = Forecaster("load", known="temp", members="ridge").fit(split(table[: 61 * 24])[0]), []
+    for day in range(61, 101):
+        history, future, _ = split(table[: day * 24])
+        frame = model.predict(history, future.assign(temp=future["temp"][:4])).frame
+        held.append(table["load"][future.index].between(*frame[["q10", "q90"]].to_numpy().T))
+    assert 0.68 < np.mean(held) < 0.92
+
+
+def test_future_weather_in_another_unit_is_noted():
+    history, future, _ = split(meter(30))
+    model = Forecaster("load", known="temp", members="ridge").fit(history)
+    assert "known_leaps" not in codes(model.predict(history, future))
+    assert "known_leaps" in codes(model.predict(history, future.assign(temp=future["temp"] * 1.8 + 32)))
+
+
+def test_a_what_if_that_a_simple_forecast_cannot_see_is_noted():
+    history, future, _ = split(meter(12).assign(shift=0.0))
+    model = Forecaster("load", known=["temp", "shift"]).fit(history)
+    seen, unseen = (model.predict(history, future.assign(shift=0), what_if={name: 1}) for name in model.known)
+    assert "what_if_unseen" in codes(unseen).keys() - codes(seen).keys()
+
+
+def test_the_command_tells_a_what_if_and_refuses_two_of_one_column(casecast_command, write):
+    history, future, _ = split(meter(60))
+    files = write(history.to_csv(index=False)), "--future", write(future.to_csv(index=False), "future.csv")
+    command = "forecast", *files, "--target", "load", "--members", "ridge", "--what-if", "temp=-2"
+    told = re.search(r"With temp -2, it would be (\S+) lower", casecast_command(*command).err)
+    assert float(told[1]) == pytest.approx(4, abs=0.5)
+    assert "one column twice" in casecast_command(*command, "--what-if", "temp=+2").err

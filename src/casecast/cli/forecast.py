@@ -76,7 +76,8 @@ def forecast(
         raise CasecastError(f"--threshold {threshold} cannot be passed; give a number.")
     rule = None if limit is None else Limit.parse(limit)
     check_chance(warn_at)
-    changes = dict(pairs(what_if, "--what-if"))
+    if len(changes := dict(pairs(what_if, "--what-if"))) < len(what_if or []):
+        raise CasecastError("--what-if changes one column twice; give each scenario a run of its own.")
     ahead, reading = (
         open_table(future) if future else None,
         reading if model else with_range_targets(reading, modelling),
@@ -135,13 +136,14 @@ def forecast(
 
 
 def tell(result: Forecast, threshold: float | None, written: list[Path | None]) -> None:
-    from casecast.forecast.wording import answer, chance_sentence
+    from casecast.forecast.wording import answer, chance_sentence, what_if_sentence
 
     say_notes(result.notes)
     for outlook in result.outlooks[:_MOST_ANSWERS]:
         series = f"{outlook.series} · " if result.readings.series_column else ""
         chance = "" if threshold is None else f" {chance_sentence(outlook, threshold)}"
-        say(f"{series}{answer(outlook)}{chance}")
+        what_if = f" {what_if_sentence(outlook, result.changes)}" if result.changes else ""
+        say(f"{series}{answer(outlook)}{chance}{what_if}")
     for path in filter(None, written):
         say(f"Wrote {path}")
 
@@ -150,8 +152,14 @@ def _check_unchanged(forecaster: Forecaster, reading: Reading, modelling: Modell
     """Settings are fixed at fit. Repeating one is harmless; changing one would be silently ignored."""
     from casecast.cli.inputs import member_names
     from casecast.forecast.forecaster import chosen_members
+    from casecast.tables.zones import check_zone
 
     task = forecaster.task
+    if reading.timezone and check_zone(reading.timezone) != task.grid.zone:
+        raise CasecastError(
+            "--timezone was fixed when the model was fitted; name this file's zone in its header, "
+            "as in 'time (UTC)', or fit again without --model."
+        )
     same_members = (
         chosen_members(member_names(modelling), task.low_high, task.chronos_model) == forecaster.members
     )

@@ -14,12 +14,14 @@ from casecast.tables.readings import Track
 from casecast.tables.spans import DAY
 
 SIMPLE_FORECAST, SERIES_FAILED = "simple_forecast", "series_failed"
+_FEWEST_CHANGES, _LEAP = 100, 1.25
 
 
 def cautions(outlook: Outlook, model: SeriesModel, given: Track, changes: list[Change]) -> list[Note]:
     """`given` is the track as the user supplied it, with any rows after the origin."""
     task, target, origin = outlook.task, outlook.target, outlook.origin
     notes = _staleness(outlook, given) + _doubted_reading(outlook)
+    notes += [Note("restated", 1, sentence) for sentence in model.restatements]
     if not outlook.members:
         found = int(np.isfinite(model.history.columns[target]).sum())
         needed = rows_needed(task, cases_needed(task.horizon))
@@ -43,8 +45,13 @@ def cautions(outlook: Outlook, model: SeriesModel, given: Track, changes: list[C
     notes += _novelty(target, outlook.track, (origin - task.horizon.cycle, origin), model, "lately")
     ahead = origin, outlook.track.stop
     for column in task.known:
-        notes += _novelty(column, outlook.track, ahead, model, "in the horizon")
+        notes += _novelty(column, outlook.track, ahead, model, "in the horizon") + _leap(column, outlook)
     for change in changes:
+        if not outlook.members and change.column != outlook.recipe.weather_column:
+            message = (
+                f"A simple forecast takes no account of {change.column!r}, so its what-if shows nothing."
+            )
+            notes.append(Note("what_if_unseen", 1, message))
         notes += _novelty(
             change.column, changed(outlook.track, changes, origin), ahead, model, "in the what-if"
         )
@@ -76,6 +83,23 @@ def _doubted_reading(outlook: Outlook) -> list[Note]:
         f"it counts as {counted_as:g} at most until another reading follows."
     )
     return [Note("newest_doubted", 1, message)]
+
+
+def _leap(column: str, outlook: Outlook) -> list[Note]:
+    """Degrees Celsius after Fahrenheit lie within the training range, but do not join on to it."""
+    values, place = outlook.track.columns[column], outlook.origin - outlook.track.start
+    lag = outlook.task.horizon.gap + 1
+    changes = np.abs(values[lag : place + lag] - values[:place])
+    earlier = changes[:-lag]
+    if column in outlook.task.labels or np.count_nonzero(earlier > 0) < _FEWEST_CHANGES:
+        return []
+    if not changes[-1] > _LEAP * np.nanmax(earlier):
+        return []
+    message = (
+        f"{column!r} leaps from {values[place - 1]:g} to {values[place + lag - 1]:g}, "
+        "further than ever before; check that its future values have the same unit."
+    )
+    return [Note("known_leaps", 1, message)]
 
 
 def _novelty(column: str, track: Track, span: tuple[int, int], model: SeriesModel, when: str) -> list[Note]:

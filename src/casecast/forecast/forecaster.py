@@ -16,13 +16,14 @@ from casecast.forecast.companions import find_companions
 from casecast.forecast.experts import expert_weights, named_weights
 from casecast.forecast.future import Starts
 from casecast.forecast.horizon import Horizon
-from casecast.forecast.intake import as_learned, conformed_future, conformed_history, read_history
+from casecast.forecast.intake import as_learned, conformed_future, conformed_history, read_history, respelled
 from casecast.forecast.issuing import Issuer
 from casecast.forecast.members import DEFAULT_MEMBERS, MEMBERS, suited
 from casecast.forecast.on_timeline import DYNAMICS
 from casecast.forecast.outlook import Outlook
 from casecast.forecast.parallel import Key, Progress, check_jobs, each_series
 from casecast.forecast.ranges import check_pair, in_order
+from casecast.forecast.restating import joined
 from casecast.forecast.result import Forecast
 from casecast.forecast.scenarios import Change, WhatIf, read_changes
 from casecast.forecast.series_model import SeriesModel
@@ -118,13 +119,17 @@ class Forecaster:
         task = self.task
         if getattr(history, "shape", [1])[0] == 0:
             return self
+        readings = self.conformed(history)
+        if readings.grid.zone != task.grid.zone:  # the first clock change has shown it
+            task = self.task_ = replace(task, grid=replace(task.grid, zone=readings.grid.zone))
+            self.models_ = {key: SeriesModel(old.history, key[1], task) for key, old in self.models_.items()}
 
         def learn(key: Key, track: Track) -> SeriesModel:
             return (
                 self.models_[key].updated(track) if key in self.models_ else SeriesModel(track, key[1], task)
             )
 
-        self.models_ |= each_series(self.n_jobs, task, self.conformed(history).tracks, learn, progress)[0]
+        self.models_ |= each_series(self.n_jobs, task, readings.tracks, learn, progress)[0]
         return self
 
     def predict(self, history: Any, future: Any = None, *, what_if: WhatIf | None = None) -> Forecast:
@@ -173,7 +178,7 @@ class Forecaster:
     def _starts(self, history: Any, future: Any) -> Starts:
         readings = self.conformed(history)
         ahead = None if future is None else conformed_future(future, self.task, self._options_for(future))
-        return Starts(self.task, readings, ahead)
+        return Starts(self.task, readings, ahead and respelled(ahead, set(readings.tracks)))
 
     def _from_starts(self, starts: Starts, changes: list[Change]) -> Forecast:
         task, readings, ahead = self.task, starts.readings, starts.future
@@ -189,6 +194,9 @@ class Forecaster:
             Note(SERIES_FAILED, 1, f"No forecast. {error}", readings.named(key[0]))
             for key, error in failures.items()
         ]
+        if gone := sorted({series for series, _ in self.models_} - readings.tracks.keys()):
+            message = f"The model's {quoted(gone)} has no rows here, and so no forecast."
+            notes.append(Note("series_absent", len(gone), message))
         outlooks = in_order([outlook for outlook, _ in done.values()], task.low_high)
         notes += check_pair(readings, task.low_high) if task.low_high else []
         return Forecast(outlooks, readings, [*(ahead.notes if ahead else []), *notes], changes)
@@ -197,7 +205,7 @@ class Forecaster:
         self, key: Key, given: Track, starts: Starts, changes: list[Change]
     ) -> tuple[Outlook, list[Note]]:
         (series, target), task, model = key, self.task, self.models_.get(key)
-        origin, track, notes = starts.of(key, model.with_earlier_rows(given) if model else given)
+        origin, track, notes = starts.of(key, joined(model.history, given, target, task) if model else given)
         if model is None or model.until > origin:
             if model is not None:
                 message = (
@@ -219,7 +227,9 @@ class Forecaster:
 
     def conformed(self, history: Any) -> Readings:
         """The history as `update` and `predict` read it."""
-        return conformed_history(history, self.task, self._options_for(history))
+        return conformed_history(
+            history, self.task, self._options_for(history), {key[0] for key in self.models_}
+        )
 
     def _options_for(self, data: Any) -> ReadingOptions:
         """Later tables are read as the first one was, but the `frame` of a file is already clean."""

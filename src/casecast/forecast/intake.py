@@ -10,10 +10,12 @@ from casecast.forecast.companions import with_companions
 from casecast.forecast.task import Task
 from casecast.notes import Note, quoted
 from casecast.tables.grid import Grid
+from casecast.tables.habits import Habits
 from casecast.tables.options import ReadingOptions
 from casecast.tables.readings import Readings, Track
 from casecast.tables.rows import Wanted
 from casecast.tables.series import as_table, to_readings
+from casecast.tables.series_names import alike_names
 from casecast.tables.table import match_name
 
 
@@ -33,15 +35,16 @@ def read_history(data: Any, wanted: Wanted, options: ReadingOptions, grid: Grid 
     return to_readings(table, wanted, options, grid if len(table.cells) < 3 and not options.every else None)
 
 
-def conformed_history(data: Any, task: Task, options: ReadingOptions) -> Readings:
+def conformed_history(data: Any, task: Task, options: ReadingOptions, learned: set[str]) -> Readings:
+    """`learned` are the names of the model's series."""
     wanted = Wanted(task.targets, task.known, others=False, optional=task.past, text=list(task.labels))
     readings = read_history(data, wanted, replace(options, timezone=task.grid.zone), task.grid)
-    given, fitted = readings.grid, task.grid
+    given, fitted = readings.grid, replace(task.grid, zone=readings.grid.zone)
     if given.step != fitted.step:
         raise CasecastError(
             f"These readings are {given.step} apart and the model's {fitted.step}; fit a new model."
         )
-    if given.zone != fitted.zone:
+    if given.zone and not task.grid.zone:
         raise CasecastError(
             "These times have a zone and the model's have none; fit a new model with --timezone."
         )
@@ -50,7 +53,20 @@ def conformed_history(data: Any, task: Task, options: ReadingOptions) -> Reading
         raise CasecastError(
             f"The time {given.label(first[0])} falls between the model's steps; fit a new model."
         )
-    return as_learned(readings, task)
+    return as_learned(respelled(readings, learned), task)
+
+
+def respelled(readings: Readings, learned: set[str]) -> Readings:
+    """A series that is typed otherwise than before is still the same one."""
+    new, absent = readings.tracks.keys() - learned, learned - readings.tracks.keys()
+    pairs = [sorted(names, key=absent.__contains__) for names in alike_names(new | absent) if len(names) == 2]
+    if not (meant := {typed: name for typed, name in pairs if typed in new and name in absent}):
+        return readings
+    return replace(
+        readings,
+        tracks={meant.get(name, name): track for name, track in readings.tracks.items()},
+        series_values={meant.get(name, name): value for name, value in readings.series_values.items()},
+    )
 
 
 def as_learned(history: Readings, task: Task) -> Readings:
@@ -67,7 +83,10 @@ def conformed_future(data: Any, task: Task, options: ReadingOptions) -> Readings
         return match_name(name, table.cells.columns) if name else None
 
     where = {name: values for name, values in options.where.items() if held(name)}
-    options = replace(options, time=held(options.time), series=held(options.series), where=where)
+    habits = Habits(options.habits.date_orders)  # a wrong order would not pass the check of the dates
+    options = replace(
+        options, time=held(options.time), series=held(options.series), where=where, habits=habits
+    )
     # Known values may also stand in the history's last rows, so none is required here.
     wanted = Wanted([], optional=task.known, text=list(task.labels))
     try:

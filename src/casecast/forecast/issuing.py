@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from casecast.arrays import Floats, Ints
+from casecast.arrays import Floats, Ints, ratio
 from casecast.errors import CasecastError
+from casecast.forecast.calibration import Standard
 from casecast.forecast.cases import Cases, build_cases
 from casecast.forecast.chronos import CHRONOS
 from casecast.forecast.closures import opinion_after_closure
@@ -15,13 +16,15 @@ from casecast.forecast.members import dynamics
 from casecast.forecast.members.cable import CableMember, Likeness
 from casecast.forecast.on_timeline import DYNAMICS, PRETRAINED
 from casecast.forecast.opinion import Opinion, blended
-from casecast.forecast.outlook import MEDIAN, Outlook
-from casecast.forecast.scenarios import Change, as_usual, changed
+from casecast.forecast.outlook import HIGH, LOW, MEDIAN, Outlook
+from casecast.forecast.scenarios import Change, as_usual, changed, misfilled
 from casecast.forecast.second_opinion import network_opinion
 from casecast.forecast.series_model import SeriesModel
 from casecast.forecast.task import Task
 from casecast.tables.readings import Track
 from casecast.tables.spans import DAY
+
+_DEVIATIONS_IN_BAND = 2.56  # of a normal error, from 10% to 90%
 
 
 class Issuer:
@@ -45,6 +48,7 @@ class Issuer:
         by_block = calibration.spread(case.origins, issued.situation, ensemble.ledger)
         spread, further = self._horizon.to_leads(by_block[0]), self._leads_since_last_reading()
         spread = np.maximum(spread[leads], spread[further])
+        spread = np.hypot(spread, self._doubt_of_filling(issued.centre, calibration.standard))
         self._bias = spread * calibration.standard.quantiles[MEDIAN]
 
         votes = dict(zip(ensemble.voters, recipe.in_units(issued.votes[0, leads].T), strict=True))
@@ -107,6 +111,16 @@ class Issuer:
         lately = self._track.window(self._recipe.target, self._origin - self._horizon.steps, self._origin)
         silence = int(np.isnan(lately)[::-1].cumprod().sum())
         return np.minimum(self._leads + silence, self._horizon.steps - 1)
+
+    def _doubt_of_filling(self, centre: Floats, standard: Standard) -> Floats:
+        """What missing future values add to the spread, whose errors were made with the true ones."""
+        squares = np.zeros(len(self._leads))
+        for column in self._task.known:
+            for track in misfilled(self._track, column, self._origin, self._task):
+                other = self._ensemble.issue(self._case(track), self._horizon).centre
+                squares += (other - centre)[0, self._leads] ** 2 / 2
+        band = standard.quantiles[HIGH] - standard.quantiles[LOW]
+        return ratio(np.sqrt(squares) * _DEVIATIONS_IN_BAND, band, otherwise=0)
 
     def _case(self, track: Track) -> Cases:
         return build_cases(

@@ -92,18 +92,22 @@ class Risk(NamedTuple):
     stop: int  # and the one after its last
     chance: float
 
+    def lies_ahead(self, origin: int) -> bool:
+        """Mostly. To score a day that was nearly all measured would flatter the warnings."""
+        return self.start + self.stop >= 2 * origin
+
 
 def chances(outlook: Outlook, limit: Limit) -> list[Risk]:
-    """What has been measured of a period counts too."""
-    if limit.steps(outlook.task.grid.step) > outlook.task.horizon.steps:
+    """What has been measured of a period counts too, and its last steps may lie beyond the horizon."""
+    if (steps := limit.steps(outlook.task.grid.step)) > outlook.task.horizon.steps:
         raise CasecastError(
             f"The limit's period ({limit.period}) is longer than the horizon; give a longer --horizon."
         )
     positions, found = outlook.positions, []
-    periods = limit.periods(outlook.task.grid, int(positions[0]), int(positions[-1]) + 1)
+    periods = limit.periods(outlook.task.grid, int(positions[0]), int(positions[-1]) + steps)
     starts, stops = np.array(periods, int).reshape(-1, 2).T
-    first = starts.min(initial=positions[0])
-    values = np.tile(outlook.track.window(outlook.target, first, positions[-1] + 1), (len(outlook.paths), 1))
+    first, end = starts.min(initial=positions[0]), positions[-1] + steps
+    values = np.tile(outlook.track.window(outlook.target, first, end), (len(outlook.paths), 1))
     values[:, positions - first] = outlook.paths
     by_paths = np.empty(len(periods))
     for length in np.unique(stops - starts):  # days differ at a clock change

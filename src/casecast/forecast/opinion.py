@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from casecast.arrays import Floats
+from casecast.arrays import Floats, knot_shares
 
 
 @dataclass(frozen=True)
@@ -32,5 +32,17 @@ class Opinion:
 def blended(quantiles: Floats, levels: Floats, opinions: Iterable[Opinion]) -> Floats:
     """(level, lead), averaged with each opinion in turn."""
     for opinion in opinions:
-        quantiles = (1 - opinion.weight) * quantiles + opinion.weight * opinion.at(levels)
+        quantiles = (1 - opinion.weight) * quantiles + opinion.weight * _with_tails(
+            opinion, quantiles, levels
+        )
+    return quantiles
+
+
+def _with_tails(opinion: Opinion, others: Floats, levels: Floats) -> Floats:
+    """Beyond its own levels an opinion knows nothing of rare peaks, so it borrows longer tails."""
+    quantiles, edges = opinion.at(levels), opinion.levels[[0, -1]]
+    low, high = opinion.quantiles[[0, -1]] - knot_shares(edges, levels) @ others
+    below, above = levels < edges[0] - 1e-6, levels > edges[1] + 1e-6
+    quantiles[below] = np.minimum(quantiles, others + low)[below]
+    quantiles[above] = np.maximum(quantiles, others + high)[above]
     return quantiles

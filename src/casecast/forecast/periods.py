@@ -15,7 +15,10 @@ MEASURES: dict[str, Callable[..., Any]] = {"mean": np.mean, "total": np.sum, "pe
 
 
 def periods(outlook: Outlook, over: SpanLike | None = None) -> list[slice]:
-    """Whole stretches of `over` from the horizon's start. By default days, or else the whole horizon."""
+    """Whole stretches of `over` from the horizon's start.
+
+    By default they are days, of which the last may be cut short, or else the whole horizon.
+    """
     grid, horizon = outlook.task.grid, outlook.task.horizon
     steps = horizon.steps_from(outlook.origin, grid)
     if over is None:
@@ -33,6 +36,7 @@ def periods(outlook: Outlook, over: SpanLike | None = None) -> list[slice]:
         edges = np.searchsorted(
             np.maximum.accumulate(wall), wall[0] + np.arange(count + 1) * length * grid.step.seconds
         )
+    edges = np.append(edges, steps) if over is None else edges
     places = np.searchsorted(outlook.leads, edges).tolist()
     return [slice(start, stop) for start, stop in pairwise(places) if start < stop] or [
         slice(0, len(outlook.leads))

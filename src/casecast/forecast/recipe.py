@@ -122,6 +122,10 @@ class Recipe:
             has_seen_a_year=len(present) * horizon.step.mean_seconds >= 330 * DAY,
         )
 
+    @property
+    def weather_column(self) -> str | None:
+        return None if self.weather is None else self.known[self.weather].column
+
     def bounded(self, track: Track, horizon: Horizon) -> Recipe:
         """By all readings up to the origin, so that a new record counts at once."""
         values = without_spikes(track.columns[self.target], self.spike_limits, horizon.cycle)

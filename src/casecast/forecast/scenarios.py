@@ -1,4 +1,4 @@
-"""Other values for the known columns: the user's what-if, and the usual ones behind the effects."""
+"""Other values for the known columns: the user's what-if, the usual ones behind the effects, and doubts."""
 
 import re
 from collections.abc import Mapping
@@ -7,14 +7,15 @@ from numbers import Real
 
 import numpy as np
 
-from casecast.arrays import Floats, present_mean
+from casecast.arrays import Floats, present_mean, trailing_mean
 from casecast.errors import CasecastError
 from casecast.forecast.task import Task
+from casecast.forecast.window import bridged, in_long_gap, still_unusual
 from casecast.tables.readings import Track
 from casecast.tables.table import find_name, match_name
 
 WhatIf = Mapping[str, str | float]
-_USUAL_CYCLES = 14
+_USUAL_CYCLES, _JUDGED_CYCLES = 14, 60
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,21 @@ def as_usual(track: Track, column: str, origin: int, task: Task) -> Track:
         return _with_values(track, column, origin, float(commonest))
     usual = present_mean(recent.reshape(-1, cycle), axis=0)
     return _with_values(track, column, origin, np.resize(usual, track.stop - origin))
+
+
+def misfilled(track: Track, column: str, origin: int, task: Task) -> list[Track]:
+    """If the future values have a long gap: that filled too high and too low, each by a usual error."""
+    cycle, ahead = task.horizon.cycle, track.window(column, origin, track.stop)
+    if column in task.labels or not np.isnan(ahead).any():
+        return []
+    if not (missing := in_long_gap(~np.isnan(ahead), cycle))[task.horizon.gap :].any():
+        return []
+    recent = track.window(column, origin - _JUDGED_CYCLES * cycle, origin)
+    by_cycle = recent.reshape(-1, cycle)
+    variance = np.nan_to_num(present_mean((by_cycle[1:] - trailing_mean(by_cycle, 7)[:-1]) ** 2))
+    errors = np.sqrt(variance * (1 - still_unusual(~missing, cycle) ** 2))
+    filled = bridged(np.append(recent, ahead), cycle)[len(recent) :]
+    return [_with_values(track, column, origin, filled + way * errors) for way in (1, -1)]
 
 
 def _with_values(track: Track, column: str, origin: int, values: Floats | float) -> Track:

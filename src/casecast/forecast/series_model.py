@@ -1,6 +1,7 @@
 """Everything learned about one target of one series."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from casecast.forecast.chronos import CHRONOS, ChronosMember
 from casecast.forecast.ensemble import Ensemble, cases_needed
 from casecast.forecast.on_timeline import PRETRAINED
 from casecast.forecast.recipe import Recipe
+from casecast.forecast.restating import joined, restated
 from casecast.forecast.task import Task, origins_at
 from casecast.tables.readings import Track
 from casecast.tables.spans import DAY
@@ -28,12 +30,12 @@ _MOST_CASE_STEPS = 1_000_000
 class SeriesModel:
     """It keeps its history, so that it can fit another time of day and forecast from a short file."""
 
-    def __init__(self, track: Track, target: str, task: Task) -> None:
+    def __init__(self, track: Track, target: str, task: Task, restatements: Sequence[str] = ()) -> None:
         extent = track.extent(target)
         if extent is None:
             raise _too_short(task, target, 0)
         self.target, self.task = target, task
-        self.history = track.before(extent[1])
+        self.history, self.restatements = _up_to(track, extent[1]), list(restatements)
         self.recipe = Recipe.of(self.history, target, task)
         self.fitted_steps = self._steps()
         self.ensembles: dict[int, Ensemble] = {}
@@ -51,11 +53,14 @@ class SeriesModel:
         extent = track.extent(self.target)
         if extent is None or extent[1] < self.until:
             return self
-        if self._restated_by(track):
-            return SeriesModel(track, self.target, self.task)
+        stored, restatements = restated(self.history, track, self.target, self.task)
+        history = _up_to(joined(stored, track, self.target, self.task), extent[1])
+        if restatements:
+            return SeriesModel(history, self.target, self.task, restatements)
         if extent[1] == self.until and track.start >= self.history.start:
+            self.history = history
             return self
-        history = self.with_earlier_rows(track).before(extent[1])
+        self.restatements = []
         if self._unlike(history):
             return SeriesModel(history, self.target, self.task)
         self.history = history
@@ -77,14 +82,6 @@ class SeriesModel:
             self.ensembles[time] = Ensemble(self._first_cases(time), self.task)
         self.time_in_use = time
         return self.ensembles[time]
-
-    def with_earlier_rows(self, track: Track) -> Track:
-        """The track, after those stored rows that come before it."""
-        if track.start <= self.history.start:
-            return track
-        columns = {name: self.history.window(name, self.history.start, track.start) for name in track.columns}
-        joined = {name: np.concatenate([values, track.columns[name]]) for name, values in columns.items()}
-        return Track(self.history.start, track.stop, joined)
 
     def _try_chronos(self) -> None:
         ensemble = self.ensembles[self.time_in_use]
@@ -113,15 +110,6 @@ class SeriesModel:
             return True
         below_floor = (history.window(self.target, self.until, history.stop) < self.recipe.bounds.floor).any()
         return bool(below_floor and Recipe.of(history, self.target, self.task).bounds.floor < 0)
-
-    def _restated_by(self, track: Track) -> bool:
-        """Whether most of the rows already learned now differ, as after a change of unit or of meter."""
-        span = max(track.start, self.history.start, self.until - 5000), self.until
-        if span[1] - span[0] < 3 * self.task.horizon.cycle:
-            return False
-        given, learned = track.window(self.target, *span), self.history.window(self.target, *span)
-        compared = np.isfinite(given + learned) & (learned != 0)
-        return bool((np.abs(given - learned) > 0.05 * np.abs(learned))[compared].sum() > 0.5 * compared.sum())
 
     def _catch_up(self, time: int) -> None:
         ensemble = self.ensembles[time]
@@ -166,6 +154,10 @@ class SeriesModel:
     def _cases(self, origins: Ints) -> Cases:
         cases = build_cases(self.history, self.recipe, self.task, origins, self.until, self.task.horizon)
         return cases[~np.isnan(cases.outcome).all(axis=1)]
+
+
+def _up_to(track: Track, stop: int) -> Track:
+    return replace(track.before(stop), end_totals=track.end_totals)
 
 
 def rows_needed(task: Task, cases: int) -> int:

@@ -8,6 +8,7 @@ import pandas as pd
 from casecast.forecast.limits import WARN_AT, Limit, chances
 from casecast.forecast.outlook import MEDIAN, Outlook
 from casecast.forecast.periods import measured, periods, summary
+from casecast.forecast.scenarios import Change
 from casecast.notes import figure
 from casecast.tables.grid import Grid
 from casecast.tables.spans import DAY
@@ -73,6 +74,13 @@ def answer(outlook: Outlook) -> str:
     )
 
 
+def what_if_sentence(outlook: Outlook, changes: list[Change]) -> str:
+    assert outlook.what_if is not None
+    change = float((outlook.what_if - outlook.quantiles[:, MEDIAN])[main_period(outlook)].mean())
+    way = "lower" if change < 0 else "higher"
+    return f"With {' and '.join(map(str, changes))}, it would be {figure(abs(change))} {way} on average."
+
+
 def range_answer(low: Outlook, high: Outlook) -> str:
     least, most = (figure(each.quantiles[0, MEDIAN]) for each in (low, high))
     return f"{period_name(low, slice(0, 1))}: from {least} ({low.target}) to {most} ({high.target})."
@@ -83,9 +91,13 @@ def chance_sentence(outlook: Outlook, threshold: float) -> str:
     peak, mean = (
         percent((measured(outlook.paths, period, of) > threshold).mean()) for of in ("peak", "mean")
     )
-    return (
+    sentence = (
         f"The chance of passing {threshold:,g} is {peak} at some time, and {mean} on average over the period."
     )
+    if period.stop == len(outlook.leads):
+        return sentence
+    ever = percent((outlook.paths.max(axis=1) > threshold).mean())
+    return f"{sentence} Over the whole horizon, it is {ever} at some time."
 
 
 def percent(chance: float) -> str:
@@ -96,7 +108,10 @@ def percent(chance: float) -> str:
 def limit_sentence(outlook: Outlook, limit: Limit, warn_at: float = WARN_AT) -> str:
     if not (found := chances(outlook, limit)):
         return f"Too few readings are known for the chance of {limit}."
-    start, _, chance = max(found, key=lambda each: each.chance)
-    when = moment_name(outlook.task.grid.time(start), outlook.task.grid)
+    grid, (start, _, chance) = outlook.task.grid, max(found, key=lambda each: each.chance)
+    when = moment_name(grid.time(start), grid)
     opening = "Warning: the" if chance >= warn_at else "The"
-    return f"{opening} chance of {limit} is highest from {when}, at {chance:.0%}."
+    sentence = f"{opening} chance of {limit} is highest from {when}, at {chance:.0%}."
+    if (untold := found[-1].stop) > outlook.positions[-1]:
+        return sentence
+    return f"{sentence} The period from {moment_name(grid.time(untold), grid)} needs a longer --horizon."

@@ -10,7 +10,7 @@ from casecast.errors import CasecastError
 from casecast.forecast import scores
 from casecast.forecast.forecaster import Forecaster
 from casecast.forecast.horizon import Horizon
-from casecast.forecast.limits import chances, warning_scores
+from casecast.forecast.limits import Risk, chances, warning_scores
 from casecast.forecast.outlook import HIGH, LOW, MEDIAN
 from casecast.monitor.histories import known_values
 from casecast.monitor.store import Store
@@ -160,17 +160,18 @@ class Forecasts:
             return None
         warnings = {}
         for watch in self.config.watches_of(series["station"], series["quantity"]):
-            query = "SELECT * FROM chances WHERE series = ? AND rule = ? AND origin >= ? AND stop <= ?"
-            periods = store.rows(query, series["id"], watch.limit.name, start, stop)
+            query = (
+                "SELECT origin, start, stop, chance FROM chances "
+                "WHERE series = ? AND rule = ? AND origin >= ? AND stop <= ?"
+            )
+            issued = store.db.execute(query, [series["id"], watch.limit.name, start, stop])
+            risks = [risk for origin, *row in issued if (risk := Risk(*row)).lies_ahead(origin)]
             passed = np.array(
-                [
-                    watch.limit.passed(truth[each["start"] - earliest : each["stop"] - earliest])
-                    for each in periods
-                ]
+                [watch.limit.passed(truth[risk.start - earliest : risk.stop - earliest]) for risk in risks]
             )
             if np.isfinite(passed).any():
                 warnings[watch.limit.name] = warning_scores(
-                    np.array([each["chance"] for each in periods]), passed, watch.warn_at
+                    np.array([risk.chance for risk in risks]), passed, watch.warn_at
                 )
         return {
             "steps": int(np.isfinite(actual).sum()),

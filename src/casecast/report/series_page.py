@@ -21,7 +21,7 @@ def _settings(readings: Readings, task: Task) -> dict[str, object]:
     options = {
         name.replace("_", " "): value
         for name, value in asdict(readings.options).items()
-        if value not in (None, {})
+        if value not in (None, {}) and name != "habits"
     }
     if not readings.options.every:
         del options["how"]

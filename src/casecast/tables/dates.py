@@ -31,6 +31,10 @@ SUMMARY = re.compile(
 _EPOCH = dt.date(1970, 1, 1)
 
 
+class DateOrderError(CasecastError):
+    """Day and month fit equally well either way round."""
+
+
 def looks_like_date(text: str) -> bool:
     if re.fullmatch(r"\d\d\.\d\d\.00", text):  # a time of day
         return False
@@ -40,13 +44,14 @@ def looks_like_date(text: str) -> bool:
     return _parts(found["named"])[1] is not None and len(re.findall(r"[^\W\d_]{4,}", text)) <= 4
 
 
-def read_dates(texts: Sequence[str], order: str | None, within_days: bool) -> Floats:
-    """Days since 1970 for distinct texts; NaN where a text is no date."""
+def read_dates(texts: Sequence[str], order: str | None, within_days: bool) -> tuple[Floats, str | None]:
+    """Days since 1970 for distinct texts, NaN where one is no date; and their order, if that mattered."""
     parts = [_parts(text) for text in texts]
     _check_years(texts, parts)
     valid: dict[str, Floats] = {
         each: np.array([_day(*part, each) for part in parts]) for each in ([order] if order else ORDERS)
     }
+    order_matters = len({days.tobytes() for days in valid.values()}) > 1
     most = max(np.isfinite(days).sum() for days in valid.values())
     valid = {each: _unswapped(days, texts) for each, days in valid.items() if np.isfinite(days).sum() == most}
     empty = {each: _empty_slots(days, within_days) for each, days in valid.items()}
@@ -56,11 +61,11 @@ def read_dates(texts: Sequence[str], order: str | None, within_days: bool) -> Fl
     for rival in rivals:
         differ = np.flatnonzero(np.isfinite(valid[best]) & (valid[best] != valid[rival]))
         if len(differ) and empty[rival] == empty[best]:
-            raise CasecastError(
+            raise DateOrderError(
                 f"The date {texts[int(differ[0])]!r} can be read in two ways; "
                 f"give --date-order {best} or --date-order {rival}."
             )
-    return valid[best]
+    return valid[best], best if order_matters else None
 
 
 def _parts(text: str) -> tuple[list[str], int | None]:

@@ -161,3 +161,7 @@ def _read_counter(track: Track, target: str, timed: Timed, order: _Places, grid:
     step = max(timed.spacing.step, grid.step, key=lambda span: span.mean_seconds)
     track.columns[target], settled = use_between(read_at, timed.columns[target][order], edges, step)
     track.known_from[target] = grid.positions(settled - 1) + 1
+    ends = np.flatnonzero(timed.columns[target][order] > 0)
+    if len(ends) and np.isin(times := read_at[ends[[0, -1]]], edges).all():
+        totals = timed.columns[target][order][ends[[0, -1]]]
+        track.end_totals[target] = list(zip(grid.positions(times).tolist(), totals.tolist(), strict=True))

@@ -92,6 +92,7 @@ class NumberReader:
             values = None
         elif column.dtype.kind in "biuf":
             values = column.to_numpy(float, na_value=np.nan)
+            self._remember_point(name, values)
         elif keep_codes and matches(as_text(column), r"^(0\d+|\d{16,}|\d+[A-Za-z])$").any():
             values = None
         else:
@@ -111,6 +112,7 @@ class NumberReader:
         typed, cells = _split_typed(self.table.cells[name])
         is_pointed = self.decimal == "." or (self.decimal is None and _is_plainly_pointed(cells))
         if is_pointed and (plain := parsed(cells, pa.float64())) is not None:
+            self._remember_point(name, np.asarray(plain))
             return np.where(np.isnan(typed), np.asarray(plain), typed)
         encoded = cells.dictionary_encode()
         texts, places = encoded.dictionary, encoded.indices.fill_null(len(encoded.dictionary)).to_numpy()
@@ -126,7 +128,11 @@ class NumberReader:
             row = int(np.append(among, False)[places].argmax())
             return f"{cells[row].as_py()[:40]!r} in row {self.table.cells.index[row]} of column {name!r}"
 
-        mark = self._decimal_mark(spelling)
+        mark = self._decimal_mark(spelling, self.table.habits.decimal_marks.get(name))
+        if mark and spelling.ambiguous.any():
+            self.table.habits.decimal_marks[name] = mark
+        elif len(spelling.marks) == 1:
+            self.table.habits.decimal_marks[name] = next(iter(spelling.marks))
         if mark is None:
             doubt = f"{cell(spelling.ambiguous)} could have a decimal mark or a thousands mark"
             if exact:
@@ -143,12 +149,18 @@ class NumberReader:
             self.table.notes.append(Note("missing_words", count, message))
         return np.where(np.isnan(typed), np.append(spelling.values(mark), np.nan)[places], typed)
 
-    def _decimal_mark(self, spelling: _Spelling) -> str | None:
+    def _remember_point(self, name: str, values: Floats) -> None:
+        if (np.modf(values[:1000])[0] > 0).any():
+            self.table.habits.decimal_marks[name] = "."
+
+    def _decimal_mark(self, spelling: _Spelling, usual: str | None) -> str | None:
         ambiguous = spelling.ambiguous
         if self.decimal or not ambiguous.any():
             return self.decimal or "."
         if spelling.marks:
             return next(iter(spelling.marks)) if len(spelling.marks) == 1 else None
+        if usual:
+            return usual
         points = matches(spelling.texts.filter(ambiguous), r"\.")
         if points.all() or not points.any():
             # 987 beside 1,034 and no other decimals: a series that crosses a thousand.

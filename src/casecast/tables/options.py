@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from casecast.errors import check_choice
 from casecast.tables.dates import ORDERS
+from casecast.tables.habits import Habits
 
 HOW = ("mean", "sum", "min", "max")
 
@@ -22,6 +23,7 @@ class ReadingOptions:
     date_order: str | None = None
     decimal: str | None = None
     header_row: int | None = None
+    habits: Habits = field(default_factory=Habits)  # of the table that a model was fitted on
 
     def __post_init__(self) -> None:
         check_choice("--stamps", self.stamps, (None, "start", "end"))

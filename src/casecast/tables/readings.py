@@ -25,6 +25,8 @@ class Track:
     columns: dict[str, Floats]
     # For use worked out from a running total: the position from which each value could be known.
     known_from: dict[str, Ints] = field(default_factory=dict)
+    # And the position and total of its first and last reading, which join it to the files before and after.
+    end_totals: dict[str, list[tuple[int, float]]] = field(default_factory=dict)
 
     def window(self, column: str, start: int, stop: int) -> Floats:
         """A copy of the values at these positions, NaN outside the track."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,6 +16,7 @@ from casecast.tables.dates import SUMMARY
 from casecast.tables.missing import MISSING_WORDS
 from casecast.tables.numbers import NumberReader
 from casecast.tables.options import ReadingOptions
+from casecast.tables.qualifiers import qualified
 from casecast.tables.series_names import series_of
 from casecast.tables.stamps import Stamps
 from casecast.tables.table import Table, cell_text, encode, find_name, folded, match_name
@@ -70,7 +72,7 @@ def read_rows(table: Table, wanted: Wanted, options: ReadingOptions) -> Rows:
     names = table.cells.columns
     series = find_name(options.series, names) if options.series else match_name("series", names)
     filters = {find_name(name, names): values for name, values in options.where.items()}
-    table = replace(table, notes=list(table.notes))
+    table = replace(table, notes=list(table.notes), habits=deepcopy(options.habits))
     rows_have_targets = wanted.targets is None or bool(wanted.targets)
     if rows_have_targets:
         table = unfold_days(table, list(wanted.targets or []), {*filters, series or ""})
@@ -114,6 +116,8 @@ def read_rows(table: Table, wanted: Wanted, options: ReadingOptions) -> Rows:
         columns[name] = values
     targets = list(wanted.targets) if wanted.targets is not None else [_only_numeric(columns, labels, wanted)]
     codes, series_values = series_of(table, series, stamps.wall)
+    for name in targets:
+        columns[name] = qualified(columns[name], table, codes, asked.get(name, name), len(targets) == 1)
     return Rows(table, stamps, time_columns, codes, series, series_values, targets, columns, labels)
 
 

@@ -1,6 +1,7 @@
 """Read series from a file or a DataFrame: typed rows, then the clock, then the grid."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from casecast.tables.files import table_of
@@ -54,13 +55,14 @@ def as_table(source: Any, options: ReadingOptions, wanted: Wanted) -> Table:
 def to_readings(table: Table, wanted: Wanted, options: ReadingOptions, onto: Grid | None = None) -> Readings:
     """`onto` is a grid that is already settled, as the history's is for a table of future values."""
     rows = read_rows(table, wanted, options)
-    grid, tracks = lay_on_grid(put_in_time(rows, options, onto), rows, options, onto)
+    timed = put_in_time(rows, options, onto)
+    grid, tracks = lay_on_grid(timed, rows, options, onto and replace(onto, zone=timed.zone))
     return Readings(
         grid,
         tracks,
         rows.targets,
         rows.labels,
-        options,
+        replace(options, habits=rows.table.habits),
         rows.notes,
         rows.series_column,
         rows.series_values,

@@ -45,6 +45,7 @@ class Stamps:
     zone: str | None = None
     zone_words: str = ""  # what the cells say of their zone, where that gives no offset for each
     marks_end: bool | None = None
+    date_order: str | None = None
     since_midnight: Floats | None = None  # where rows are numbered through days of 23 or 25 hours
 
 
@@ -162,8 +163,10 @@ def _from_text(cells: pa.Array, order: str | None, clock_apart: bool) -> Stamps:
     timeless = pc.replace_substring_regex(pc.if_else(date.is_null(), cells, None), r"\s+([-–]|to)\s+\d.*", "")
     seconds = each_distinct(clock.fill_null("0:00"), lambda texts: [clock_seconds(text) for text in texts])
     within_days = clock_apart or bool(np.fmax.reduce(seconds) > np.fmin.reduce(seconds))
-    days = each_distinct(pc.coalesce(date, timeless), lambda texts: read_dates(texts, order, within_days))
-    stamps = Stamps(days * DAY + seconds, marks_end=marks_end(seconds[np.isfinite(days)]))
+    dates = pc.coalesce(date, timeless).dictionary_encode()
+    distinct_days, order = read_dates(dates.dictionary.to_pylist(), order, within_days)
+    days = each_distinct(dates, lambda _: distinct_days)
+    stamps = Stamps(days * DAY + seconds, marks_end=marks_end(seconds[np.isfinite(days)]), date_order=order)
     zones = set(pc.unique(zone).to_pylist()) - {None, ""}
     if len(zones) > 6 and all(text.startswith("-") for text in zones):  # 00:00-01:00 is a range
         stamps.marks_end = False

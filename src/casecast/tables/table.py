@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from casecast.errors import CasecastError
 from casecast.notes import Note, quoted
 from casecast.tables import limits
+from casecast.tables.habits import Habits
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Table:
     title: str = ""  # the text above the header, which may name a time zone or a stamp convention
     delimiter: str | None = None
     source: Source | None = None
+    habits: Habits = field(default_factory=Habits)
 
     @classmethod
     def from_frame(cls, data: Any) -> Table:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from casecast.errors import CasecastError
 from casecast.notes import quoted
-from casecast.tables.dates import looks_like_date
+from casecast.tables.dates import DateOrderError, looks_like_date
 from casecast.tables.spans import DAY
 from casecast.tables.stamps import Stamps, apply_zones, read_stamps
 from casecast.tables.table import Table, as_text, find_name, mostly, sample_of, words
@@ -53,7 +53,7 @@ def read_time(
         else []
     )
     pool = chosen if len(chosen) > 1 else free
-    stamps, used = _read_dates(cells, chosen, pool, order)
+    stamps, used = _read_dates(table, chosen, pool, order)
     if not _has_clock(stamps):
         used += add_time_of_day(stamps, cells, [name for name in pool if name not in used], used[0])
     carry_past_midnight(stamps)
@@ -63,8 +63,11 @@ def read_time(
     said_end = any(END_NAME.search(words(name)) for name in used) or (
         _END_TITLE.search(table.title) and _has_clock(stamps)
     )
-    if stamps.marks_end is None and said_end and _has_clock(stamps):
+    # Hours 1 to 10 are ends only by habit. Midnight would show it, as 0 or as 24.
+    ends_by_habit = table.habits.ending_times == used and (stamps.wall % DAY > 0).all()
+    if stamps.marks_end is None and (said_end or ends_by_habit) and _has_clock(stamps):
         stamps.marks_end = True
+    table.habits.ending_times = used if stamps.marks_end else []
     return stamps, used
 
 
@@ -81,8 +84,9 @@ def _has_clock(stamps: Stamps) -> bool:
 
 
 def _read_dates(
-    cells: pd.DataFrame, chosen: list[str], pool: list[str], order: str | None
+    table: Table, chosen: list[str], pool: list[str], order: str | None
 ) -> tuple[Stamps, list[str]]:
+    cells = table.cells
     parts = {
         part: name for part in _CALENDAR for name in pool[::-1] if re.fullmatch(_CALENDAR[part], words(name))
     }
@@ -101,7 +105,7 @@ def _read_dates(
         clock_apart = cells[name].dtype.kind != "M" and any(
             may_be_time_of_day(cells[each]) for each in pool if each != name
         )
-        return read_stamps(cells[name], order, clock_apart), [name]
+        return _in_usual_order(table, name, order, clock_apart), [name]
     if has_calendar:
         used = [parts[part] for part in _CALENDAR if part in parts]
         texts = [as_text(cells[name]).to_pandas().astype("string").str.removesuffix(".0") for name in used]
@@ -112,6 +116,17 @@ def _read_dates(
     raise NoTimeError(
         f"None of the columns ({quoted(pool)}) holds dates; name one with --time, or give --header-row."
     )
+
+
+def _in_usual_order(table: Table, name: str, order: str | None, clock_apart: bool) -> Stamps:
+    orders = table.habits.date_orders
+    try:
+        stamps = read_stamps(table.cells[name], order, clock_apart)
+    except DateOrderError:
+        stamps = read_stamps(table.cells[name], orders.get(name), clock_apart)
+    if stamps.date_order:
+        orders[name] = stamps.date_order
+    return stamps
 
 
 def _holds_dates(column: pd.Series, likely: bool) -> bool:

@@ -14,7 +14,15 @@ from casecast.tables.options import ReadingOptions
 from casecast.tables.repeats import merge_repeats
 from casecast.tables.rows import Rows
 from casecast.tables.spacing import Spacing, check_no_stray_time, find_spacing, steadiest
-from casecast.tables.zones import check_zone, to_instants, to_wall, zones_named_in
+from casecast.tables.zones import (
+    COMMON_ZONES,
+    check_zone,
+    fitting_zone,
+    fixed_zone,
+    to_instants,
+    to_wall,
+    zones_named_in,
+)
 
 
 @dataclass(frozen=True)
@@ -33,6 +41,7 @@ class Timed:
 def put_in_time(rows: Rows, options: ReadingOptions, onto: Grid | None) -> Timed:
     filled = rows.filled
     site = onto.zone if onto else options.timezone and check_zone(options.timezone)
+    site = _zone_with_seasons(rows, site)
     spacing = _spacing(rows, filled, onto, site)
     ends = options.stamps == "end" if options.stamps else bool(rows.stamps.marks_end)
     if ends:
@@ -58,6 +67,25 @@ def put_in_time(rows: Rows, options: ReadingOptions, onto: Grid | None) -> Timed
     kept = slice(None) if keep.all() else keep
     columns = {name: values[kept] for name, values in rows.columns.items()}
     return Timed(instants[kept], rows.series[kept], columns, rows.filled[kept], spacing, zone, ends)
+
+
+def _zone_with_seasons(rows: Rows, site: str | None) -> str | None:
+    """A history within one season showed only an offset. The first clock change shows its zone."""
+    habits, offsets = rows.table.habits, rows.stamps.offsets
+    if offsets is None or (rows.stamps.zone and not site):
+        return site
+    instants = (rows.stamps.wall - offsets).astype("int64")
+    if not site and offsets.min() == offsets.max():
+        habits.steady_offset = int(instants.min()), int(instants.max()), int(offsets[0])
+    if not (site and habits.steady_offset):
+        return site
+    first, last, offset = habits.steady_offset
+    if site != fixed_zone(offset) or (offsets == offset).all():
+        return site
+    zone = fitting_zone(np.append(instants, [first, last]), np.append(offsets, [offset] * 2), COMMON_ZONES)
+    if zone:
+        rows.notes.append(Note("zone", 1, f"The times' offset has changed, so days now follow {zone}."))
+    return zone or site
 
 
 def _spacing(rows: Rows, filled: Bools, onto: Grid | None, site: str | None) -> Spacing:

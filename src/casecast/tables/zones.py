@@ -29,6 +29,7 @@ _ABBREVIATIONS = [
     ("ACST", "ACDT", 9.5, "Australia/Adelaide"),
     ("NZST", "NZDT", 12, "Pacific/Auckland"),
 ]
+COMMON_ZONES = [zone for *_, zone in _ABBREVIATIONS]
 _HOURS = (
     {"Z": 0, "UTC": 0, "JST": 9, "KST": 9, "HKT": 8, "SGT": 8, "AWST": 8}
     | {winter: hours for winter, _, hours, _ in _ABBREVIATIONS if winter}
@@ -89,13 +90,17 @@ def zone_with_offsets(instants: Ints, offsets: Floats) -> str:
     """A zone whose clock changes as the file's offsets do, so that future days follow it too."""
     if offsets.min() == offsets.max():
         return fixed_zone(offsets[0])
+    if zone := fitting_zone(instants, offsets, [*COMMON_ZONES, *sorted(zoneinfo.available_timezones())]):
+        return zone
+    raise CasecastError("The times' offsets fit no single time zone; name the site's zone with --timezone.")
+
+
+def fitting_zone(instants: Ints, offsets: Floats, zones: list[str]) -> str | None:
     order = np.argsort(instants, kind="stable")
     changes = np.flatnonzero(np.diff(offsets[order]))[:200]
     sample = order[np.concatenate([changes, changes + 1, [0, len(order) - 1]])]
-    for zone in [*(zone for *_, zone in _ABBREVIATIONS), *sorted(zoneinfo.available_timezones())]:
-        if np.array_equal(to_wall(instants[sample], zone) - instants[sample], offsets[sample]):
-            return zone
-    raise CasecastError("The times' offsets fit no single time zone; name the site's zone with --timezone.")
+    wall = instants[sample] + offsets[sample]
+    return next((zone for zone in zones if np.array_equal(to_wall(instants[sample], zone), wall)), None)
 
 
 def as_index(seconds: Ints) -> pd.DatetimeIndex:

@@ -1,0 +1,14 @@
+"""What a long table showed of how it is written, for later ones that are too short to show it."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Habits:
+    """By column name. Reading a table follows them only in doubt, and adds what it finds."""
+
+    date_orders: dict[str, str] = field(default_factory=dict)
+    decimal_marks: dict[str, str] = field(default_factory=dict)
+    ending_times: list[str] = field(default_factory=list)  # the time columns, if they mark intervals' ends
+    # Where all times had one offset from UTC, which may be only a season's: the first and last, and that.
+    steady_offset: tuple[int, int, int] | None = None

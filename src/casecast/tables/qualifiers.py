@@ -1,0 +1,68 @@
+"""Columns that qualify each row's reading: whether it is valid, and in which unit."""
+
+import re
+
+import numpy as np
+
+from casecast.arrays import Floats, Ints
+from casecast.notes import Note, counted, quoted
+from casecast.tables.table import Table, encode, folded, words
+from casecast.tables.time_columns import tells_time
+
+_VALIDITY, _QUALITY = r"(is )?valid(ity)?", r"qc( name| flag)?|(quality |validity )?(flag|status)|quality"
+_INVALID = r"invalid|not valid|missing|ung[uü]e?ltig|invalide"
+_DENIED = r"-\d+(\.0)?|0(\.0)?|false|no?"  # the EEA has -1 and -99
+_UNIT = r"units?( of measure(ment)?)?|uom|einheit|unit[eé]"
+_PREFIXES = {"n": 1e-9, "u": 1e-6, "µ": 1e-6, "μ": 1e-6, "m": 1e-3, "": 1, "k": 1e3, "M": 1e6, "G": 1e9}
+
+
+def qualified(values: Floats, table: Table, series: Ints, target: str, is_only: bool) -> Floats:
+    """A qualifier's header begins with the target's, which it need not if that target `is_only`."""
+    own = f"({re.escape(words(target))} ){'?' * is_only}"
+    for name in table.cells.columns.drop(target):
+        if re.fullmatch(f"{own}({_VALIDITY}|{_QUALITY})", words(name)):
+            values = _without_invalid(values, table, name)
+        elif re.fullmatch(f"{own}({_UNIT})", words(name)):
+            values = _in_one_unit(values, table, name, series)
+    return values
+
+
+def _without_invalid(values: Floats, table: Table, name: str) -> Floats:
+    # Under another header, 0 may as well mean that nothing is wrong.
+    pattern = f"{_INVALID}|{_DENIED}" if re.search(f"{_VALIDITY}$", words(name)) else _INVALID
+    if tells_time(table.cells[name]):  # airport weather has its times under "valid"
+        return values
+    codes, texts = encode(table.cells[name])
+    refusals = [text for text in texts if re.fullmatch(pattern, folded(text))]
+    invalid = np.isin(codes, [texts.index(text) for text in refusals]) & ~np.isnan(values)
+    if count := int(invalid.sum()):
+        message = f"Left out {counted(count, 'reading')} whose {name!r} is {quoted(refusals)}."
+        table.notes.append(Note("flagged_invalid", count, message))
+    return np.where(invalid, np.nan, values)
+
+
+def _in_one_unit(values: Floats, table: Table, name: str, series: Ints) -> Floats:
+    """Each series gets the largest multiple that it has, which does not depend on the rows' order."""
+    codes, texts = encode(table.cells[name])
+    kinds, sizes = zip(*map(_kind_and_size, [*texts, ""]), strict=True)
+    if len(set(kinds)) == len(set(zip(kinds, sizes, strict=True))):
+        return values
+    size, kind = np.array(sizes)[codes], np.unique(kinds, return_inverse=True)[1][codes]
+    largest = np.zeros((series.max() + 1, len(kinds)))
+    np.maximum.at(largest, (series, kind), size)
+    factors = size / largest[series, kind]
+    if count := int((factors != 1).sum()):
+        message = (
+            f"{name!r} varies ({quoted(texts)}); converted {counted(count, 'reading')} to the larger unit."
+        )
+        table.notes.append(Note("units_converted", count, message))
+    return np.asarray(values * factors)
+
+
+def _kind_and_size(unit: str) -> tuple[str, float]:
+    """Power and energy are never in thousandths here, and are often typed in any case."""
+    if found := re.fullmatch(r"([kmg]?)(wh?|va|var|varh|j)", unit.strip().lower()):
+        return found[2], _PREFIXES[found[1].replace("m", "M").replace("g", "G")]
+    if found := re.fullmatch(r"([nuµμm])g[ ./]?m-?[3³]", unit.strip().lower()):
+        return "g/m3", _PREFIXES[found[1]]
+    return unit, 1

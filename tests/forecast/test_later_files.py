@@ -1,0 +1,142 @@
+"""A saved model, and the short files that follow the one it was fitted on."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import codes, meter, split
+
+import casecast
+from casecast import CasecastError, Forecaster
+
+
+def quick(**settings):
+    return Forecaster("load", members="ridge", **settings)
+
+
+def stored(model, column="load"):
+    (series,) = model.models_.values()
+    return series.history.columns[column]
+
+
+@pytest.fixture
+def go_on(casecast_command, write, tmp_path):
+    """Fit on the first text, save, and forecast from the second."""
+
+    def go_on(first, later, *options):
+        model = tmp_path / "m.casecast"
+        fit = casecast_command(
+            "forecast", write(first), "--target", "load", "--members", "ridge", "--save", model
+        )
+        assert fit.status == 0, fit.err
+        return casecast_command("forecast", write(later), "--model", model, *options)
+
+    return go_on
+
+
+def frame_of(run):
+    assert run.status == 0, run.err
+    return pd.read_csv(io.StringIO(run.out))
+
+
+@pytest.mark.parametrize("factor", [1.06, 1000])
+def test_a_short_file_in_other_terms_converts_the_earlier_rows(factor):
+    history = meter(40)[["time", "load"]]
+    later = history[-240:].assign(load=history["load"] * factor)
+    model = quick().fit(history[:-24]).update(later)
+    np.testing.assert_allclose(stored(model), history["load"] * factor)
+    assert "restated" in codes(model.predict(later))
+
+
+def test_weather_in_another_unit_converts_the_earlier_rows():
+    history = split(meter(40))[0]
+    fahrenheit = history.assign(temp=history["temp"] * 1.8 + 32)
+    model = quick(known="temp").fit(fahrenheit[:-24]).update(history[-240:])
+    np.testing.assert_allclose(stored(model, "temp"), history["temp"], atol=1e-6)
+
+
+def test_revised_rows_leave_the_earlier_ones_alone():
+    history = meter(40)[["time", "load"]]
+    later = history[-240:].copy()
+    later["load"] *= np.random.default_rng(0).uniform(1.03, 1.2, 240)
+    model = quick().fit(history[:-24]).update(later)
+    np.testing.assert_allclose(stored(model), [*history["load"][:-240], *later["load"]])
+
+
+@pytest.mark.parametrize("factor", [1000, 0.001])
+def test_another_unit_with_no_overlap_is_refused(factor):
+    history = meter(40)[["time", "load"]]
+    model = quick().fit(history[:-48])
+    with pytest.raises(CasecastError, match="another unit"):
+        model.update(history[-48:].assign(load=history["load"] * factor))
+    assert len(stored(model)) == len(history) - 48
+
+
+def test_corrections_are_kept_though_no_row_is_new():
+    history = meter(40)[["time", "load"]]
+    corrected = history.copy()
+    corrected.loc[900:905, "load"] += 7
+    model = quick().fit(history).update(corrected[-120:])
+    np.testing.assert_array_equal(stored(model), corrected["load"])
+
+
+def test_daily_files_of_a_running_total_lose_no_step(tmp_path):
+    use = meter(43)[["time", "load"]].round({"load": 2})
+    totals = use.assign(load=5000 + use["load"].cumsum() - use["load"])
+    model = quick().fit(totals[:-72])
+    for day in np.arange(len(use))[-72:].reshape(3, 24):
+        model.save(tmp_path / "m.casecast")
+        model = casecast.load(tmp_path / "m.casecast").update(totals.iloc[day])
+    np.testing.assert_allclose(stored(model), use["load"][:-1])
+
+
+@pytest.mark.parametrize("shape", ["%d/%m/%Y %H:%M", "%m/%d/%Y %H:%M"])
+def test_one_day_is_read_with_the_first_files_dates_and_marks(go_on, shape):
+    table = meter(33)[["time", "load"]]  # to 3 February
+    table["load"] = [f"{100 * value + 1e4:,.0f}".replace(",", ".") for value in table["load"]]
+    table.loc[5, "load"] += ",5"
+    first, later = (
+        rows.to_csv(index=False, sep=";", date_format=shape) for rows in (table[:-24], table[-24:])
+    )
+    frame = frame_of(go_on(first, later))
+    assert frame["time"][0] == "2023-02-04T00:00:00" and frame["forecast"].between(15e3, 25e3).all()
+
+
+def test_a_mornings_hours_are_ends_if_the_first_files_were(go_on):
+    rows = meter(31)[: 30 * 24 + 10]
+    table = pd.DataFrame(
+        {"date": rows["time"].dt.date, "hour": rows["time"].dt.hour + 1, "load": rows["load"]}
+    )
+    frame = frame_of(go_on(table[:-10].to_csv(index=False), table[-10:].to_csv(index=False)))
+    assert frame["time"][0] == "2023-02-01T10:00:00"
+
+
+def test_the_first_clock_change_shows_the_zone(go_on):
+    table = meter(45, start="2023-09-25", tz="America/New_York")[["time", "load"]]
+    frame = frame_of(go_on(table[:-120].to_csv(index=False), table[-120:].to_csv(index=False)))
+    assert frame["time"][frame["forecast"].idxmax()] == "2023-11-09T13:00:00-05:00"
+
+
+def test_a_file_in_utc_does_not_move_the_zone(go_on):
+    table = meter(40, tz="Europe/Berlin")[["time", "load"]]
+    later = table[-48:].assign(time=table["time"].dt.tz_convert("UTC"))
+    frame = frame_of(go_on(table[:-48].to_csv(index=False), later.to_csv(index=False)))
+    assert frame["time"][0] == "2023-02-11T00:00:00+01:00"
+
+
+def test_another_timezone_is_not_ignored(go_on):
+    text = meter(30, tz="Europe/Berlin")[["time", "load"]].to_csv(index=False)
+    run = go_on(text, text, "--timezone", "UTC")
+    assert run.status == 2 and "--timezone was fixed" in run.err
+
+
+def test_a_series_is_known_in_another_spelling_and_missed_when_absent():
+    history, future, _ = split(meter(40))
+    model = quick(known="temp").fit(pd.concat([history.assign(series=name) for name in ("Library", "Pool")]))
+    same, shouted = (
+        model.predict(history[-48:].assign(series=name), future.assign(series=name))
+        for name in ("Library", "LIBRARY")
+    )
+    np.testing.assert_array_equal(shouted.frame["forecast"], same.frame["forecast"])
+    assert ["'Pool'" in note.message for note in same.notes if note.code == "series_absent"] == [True]
