@@ -1,5 +1,7 @@
 """The command line. Commands import their work late, so that --help is instant."""
 
+import atexit
+import gc
 import sys
 from io import TextIOWrapper
 from typing import Annotated
@@ -43,6 +45,10 @@ def _root(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:  # the process is ours
+        # Searching the libraries' objects for garbage, on import and at exit, took a sixth of a short run.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # a table holds the user's text, in any script
     try:

@@ -19,7 +19,7 @@ _PREFIXES = {"n": 1e-9, "u": 1e-6, "µ": 1e-6, "μ": 1e-6, "m": 1e-3, "": 1, "k"
 def qualified(values: Floats, table: Table, series: Ints, target: str, is_only: bool) -> Floats:
     """A qualifier's header begins with the target's, which it need not if that target `is_only`."""
     own = f"({re.escape(words(target))} ){'?' * is_only}"
-    for name in table.cells.columns.drop(target):
+    for name in (name for name in table.cells if name != target):
         if re.fullmatch(f"{own}({_VALIDITY}|{_QUALITY})", words(name)):
             values = _without_invalid(values, table, name)
         elif re.fullmatch(f"{own}({_UNIT})", words(name)):
