@@ -84,6 +84,11 @@ class TestCombine:
         np.testing.assert_allclose(result.frame["combined"][280:], table["b"][280:])
         assert [note.count for note in result.notes if note.code == "forecasts_doubted"] == [20]
 
+    def test_zeros_are_believed_once_a_shutdown_shows(self):
+        table = rivals().assign(**{name: lambda each, name=name: each[name] + 100 for name in "yab"})
+        table.loc[250:, ["y", "a"]] = [0.4, 0]
+        assert combine(table, "y", ["a", "b"]).frame["combined"][255:].max() < 25
+
     def test_a_first_frost_is_believed(self):
         cooling = np.linspace(20, 0.5, 40)
         table = rivals(40).assign(y=cooling, a=cooling.round() - 1, b=cooling - 0.2)

@@ -73,6 +73,18 @@ def test_another_unit_with_no_overlap_is_refused(factor):
     assert len(stored(model)) == len(history) - 48
 
 
+def test_a_return_to_an_earlier_level_is_no_other_unit():
+    history = meter(40)[["time", "load"]]
+    history.loc[20 * 24 : 38 * 24 - 1, "load"] /= 1000
+    assert len(stored(quick().fit(history[:-48]).update(history[-48:]))) == len(history)
+
+
+def test_a_stated_unit_is_converted_to_the_models():
+    history = meter(40)[["time", "load"]].assign(unit="kWh")
+    later = history[-12:].assign(load=history["load"] * 1000, unit="Wh")
+    np.testing.assert_allclose(stored(quick().fit(history[:-12]).update(later)), history["load"])
+
+
 def test_corrections_are_kept_though_no_row_is_new():
     history = meter(40)[["time", "load"]]
     corrected = history.copy()

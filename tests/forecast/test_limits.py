@@ -109,6 +109,24 @@ def test_tomorrow_is_told_if_the_horizon_has_most_of_it_and_else_said_to_be_unto
     assert "from Wed 1 Feb 2023 00:00 needs a longer --horizon" in noon.err
 
 
+@pytest.mark.parametrize(("evening", "otherwise", "chance"), [(95, 13, 1), (3, 29, 0)])
+def test_the_hours_beyond_the_horizon_count(evening, otherwise, chance):
+    times = pd.date_range("2024", periods=24 * 30 + 18, freq="h")
+    pm = np.where(times.hour >= 18, evening, otherwise) + np.random.default_rng(0).random(len(times))
+    result = casecast.Forecaster("pm").fit_predict(pd.DataFrame({"time": times, "pm": pm}))
+    assert result.chance_of_passing("eu-2030")["chance"].tolist() == [chance] * 2
+
+
+def test_a_households_peak_stays_near_what_it_has_been():
+    random, times = np.random.default_rng(0), pd.date_range("2024", periods=96 * 120, freq="15min")
+    bursts = random.random(len(times)) < np.where(times.hour.isin([7, 18, 19, 20]), 0.45, 0.03)
+    load = 0.1 + random.gamma(2, 0.02, len(times)) + bursts * random.gamma(2, 0.5, len(times))
+    result = casecast.Forecaster("load").fit_predict(pd.DataFrame({"time": times, "load": load}))
+    peaks = np.quantile(load.reshape(-1, 96).max(axis=1), [0.5, 0.9])
+    assert result.periods.loc[0, ["peak", "peak_q90"]].tolist() == pytest.approx(peaks, rel=0.3)
+    assert result.chance_above(1.2 * load.max(), of="peak")["chance"][0] < 0.05
+
+
 def test_a_backtest_scores_no_day_that_was_mostly_measured():
     table, model = meter(30)[["time", "load"]], casecast.Forecaster("load", members="ridge")
     late, afternoon = (

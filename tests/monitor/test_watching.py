@@ -206,6 +206,20 @@ def test_one_wild_reading_is_no_pollution_but_two_are(open_store, send, high_min
     assert episodes(store) == expected
 
 
+@pytest.mark.parametrize("way", [1, -1])
+def test_smoke_from_a_buffer_counts_in_either_order(open_store, send, way):
+    store, now = open_store(warn=HOURLY_LIMIT), START + HOUR + 600
+    send(store, now, pm25=10)
+    for minute in range(0, 60, 5)[::way]:
+        send(store, now, at=START + 60 * minute, pm25=1200)
+    assert column(store, "SELECT total / count FROM means ORDER BY slot") == [1200, 10]
+
+
+def test_a_day_is_not_judged_on_its_busy_hours(play):
+    day = np.repeat([7, 37, 7], [6, 12, 6]) + np.random.default_rng(0).random(24)
+    assert episodes(play(day, warn=[{"limit": "25/day"}])) == []
+
+
 def test_readings_that_are_always_late_still_warn(open_store, send):
     store, now = open_store(warn=HOURLY_LIMIT), START + 5 * HOUR
     send(store, now, at=now - 4 * HOUR, pm25=200)

@@ -36,7 +36,7 @@ def test_other_flags_leave_the_readings(header, cell):
     ("units", "expected"),
     [
         (["Wh", "Wh", "kWh", "KWH"], [0.012, 0.985, 14, 9]),
-        (["µg/m³", "ug.m-3", "mg/m3", "mg/m3"], [0.012, 0.985, 14, 9]),
+        (["µg/m³", "ug.m-3", "mg/m3", "mg/m3"], [12, 985, 14_000, 9000]),
         (["GT1", "GT1", "MW", "MWh"], [12, 985, 14, 9]),
     ],
 )

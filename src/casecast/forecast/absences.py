@@ -1,13 +1,15 @@
 """Rows in which some of the user's forecasts are missing, or cannot be believed."""
 
 import numpy as np
+import pandas as pd
 
 from casecast.arrays import Bools, Floats, Ints, faded, present_mean, ratio
 from casecast.forecast.scores import compared, mean_error
 from casecast.notes import counted
 
 _HALF_LIFE = 1000  # rows
-_FEWEST_KNOWN, _WILD_RANGES = 10, 5
+_LATELY, _FEWEST_KNOWN = 500, 10  # rows
+_NEAR_ZERO, _WILD_RANGES = 0.2, 5
 
 
 def find_unbelievable(forecasts: Floats, actual: Floats, known: Ints) -> Bools:
@@ -15,16 +17,22 @@ def find_unbelievable(forecasts: Floats, actual: Floats, known: Ints) -> Bools:
 
     `known` counts the rows whose actual value is known at each row.
     """
-    low, high = (
-        np.append(np.nan, extreme.accumulate(actual[:, end]))[known, None]
-        for extreme, end in ((np.fmin, 0), (np.fmax, -1))
+    # Against the latest actual values, of which a few may be slips or outages themselves.
+    values = pd.Series(np.append(np.nan, actual.mean(axis=1)))
+    lately = values.rolling(_LATELY, _FEWEST_KNOWN)
+    latest, low, usual, high = (
+        each.to_numpy()[known, None]
+        for each in (values.ffill(), lately.quantile(0.02), lately.mean(), lately.max())
     )
     beyond = np.maximum(low - forecasts[:, 0], forecasts[:, -1] - high)
-    is_false_zero = (forecasts == 0).all(axis=1) & (low > 0)
-    # Near zero, as before a first frost, it may be meant.
-    is_false_zero &= ~((forecasts[:, 0] < low) & ~is_false_zero).any(axis=1, keepdims=True)
+    is_zero = (forecasts == 0).all(axis=1)
+    # Near zero, as after a shutdown or before a first frost, it may be meant.
+    others = np.hstack([low, latest, np.where(is_zero, np.inf, forecasts[:, 0])])
+    is_false_zero = is_zero & (
+        np.nanmin(others, axis=1, keepdims=True, initial=np.inf) > _NEAR_ZERO * np.abs(usual)
+    )
     suspect = is_false_zero | (beyond > _WILD_RANGES * np.maximum(high - low, np.abs(high)))
-    has_rival = ((beyond <= high - low) & ~suspect).any(axis=1) & (known >= _FEWEST_KNOWN)
+    has_rival = ((beyond <= high - low) & ~suspect).any(axis=1)
     return np.asarray(suspect & has_rival[:, None])
 
 

@@ -4,7 +4,7 @@ An error is a spread, which follows the situation and recent errors, times a sta
 distribution is the same at all times.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import stdtrit
@@ -13,6 +13,7 @@ from casecast.arrays import Floats, Ints, faded, present_mean
 from casecast.forecast.cases import DOUBTS_IN_BAND, Cases
 from casecast.forecast.horizon import Horizon, neighbour_weights
 from casecast.forecast.ledger import Ledger
+from casecast.forecast.tops import Top
 
 LEVELS = np.array([0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95])
 PATHS = 400
@@ -34,6 +35,7 @@ class Standard:
     quantiles: Floats  # at LEVELS
     fine_quantiles: Floats  # one for each path
     past: Floats  # (case, lead)
+    top: Top | None = None
 
     def path_ranks(self, leads: Ints, seed: int) -> Ints:
         """(path, lead), as places in `fine_quantiles`. Each path follows one past error's course."""
@@ -79,8 +81,9 @@ class Calibration:
         expected, design = self._expected(signs), self._design(signs)
         sizes = calm_sizes * ledger.upheaval / expected
         self.slopes = _fit_spread(design, sizes, _PENALTY * horizon.overlap**0.5)
-        standard = ledger.errors / horizon.to_leads(expected * self._factor(design))
-        self.standard = _standard(standard, len(ledger) / horizon.overlap**0.7)
+        spreads = horizon.to_leads(expected * self._factor(design))
+        standard = _standard(ledger.errors / spreads, len(ledger) / horizon.overlap**0.7)
+        self.standard = replace(standard, top=Top.of(ledger.issued, spreads, ledger.outcome, horizon.overlap))
 
     def spread(self, origins: Ints, situation: Floats, ledger: Ledger) -> Floats:
         """(case, block). The ledger may have grown since the slopes were fitted."""

@@ -8,16 +8,16 @@ import numpy as np
 
 from casecast.arrays import Floats, Ints, ratio
 from casecast.errors import CasecastError
-from casecast.forecast.calibration import Standard
 from casecast.forecast.cases import Cases, build_cases
 from casecast.forecast.chronos import CHRONOS
 from casecast.forecast.closures import opinion_after_closure
+from casecast.forecast.filling import fillings
 from casecast.forecast.members import dynamics
 from casecast.forecast.members.cable import CableMember, Likeness
 from casecast.forecast.on_timeline import DYNAMICS, PRETRAINED
 from casecast.forecast.opinion import Opinion, blended
 from casecast.forecast.outlook import HIGH, LOW, MEDIAN, Outlook
-from casecast.forecast.scenarios import Change, as_usual, changed, misfilled
+from casecast.forecast.scenarios import Change, as_usual, changed, with_values
 from casecast.forecast.second_opinion import network_opinion
 from casecast.forecast.series_model import SeriesModel
 from casecast.forecast.task import Task
@@ -31,6 +31,9 @@ class Issuer:
     """One origin's forecast, and the same with other values in the known columns."""
 
     def __init__(self, model: SeriesModel, track: Track, origin: int) -> None:
+        self._fillings = fillings(track, origin, model.task)
+        for column, filling in self._fillings.items():
+            track = with_values(track, column, origin, filling.values)
         self._task, self._track, self._origin = model.task, track, origin
         self._recipe, self._ensemble = (
             model.recipe.bounded(track, model.task.horizon),
@@ -48,7 +51,10 @@ class Issuer:
         by_block = calibration.spread(case.origins, issued.situation, ensemble.ledger)
         spread, further = self._horizon.to_leads(by_block[0]), self._leads_since_last_reading()
         spread = np.maximum(spread[leads], spread[further])
-        spread = np.hypot(spread, self._doubt_of_filling(issued.centre, calibration.standard))
+        if self._fillings:
+            low, high = calibration.standard.quantiles[[LOW, HIGH]]
+            added = _DEVIATIONS_IN_BAND * self._doubt_of_filling(issued.centre)
+            spread = np.hypot(spread, ratio(added, high - low, otherwise=0))
         self._bias = spread * calibration.standard.quantiles[MEDIAN]
 
         votes = dict(zip(ensemble.voters, recipe.in_units(issued.votes[0, leads].T), strict=True))
@@ -112,15 +118,15 @@ class Issuer:
         silence = int(np.isnan(lately)[::-1].cumprod().sum())
         return np.minimum(self._leads + silence, self._horizon.steps - 1)
 
-    def _doubt_of_filling(self, centre: Floats, standard: Standard) -> Floats:
-        """What missing future values add to the spread, whose errors were made with the true ones."""
+    def _doubt_of_filling(self, centre: Floats) -> Floats:
+        """A standard deviation. The ledger's errors were made with the true future values."""
         squares = np.zeros(len(self._leads))
-        for column in self._task.known:
-            for track in misfilled(self._track, column, self._origin, self._task):
+        for column, filling in self._fillings.items():
+            for values in filling.values + filling.errors, filling.values - filling.errors:
+                track = with_values(self._track, column, self._origin, values)
                 other = self._ensemble.issue(self._case(track), self._horizon).centre
                 squares += (other - centre)[0, self._leads] ** 2 / 2
-        band = standard.quantiles[HIGH] - standard.quantiles[LOW]
-        return ratio(np.sqrt(squares) * _DEVIATIONS_IN_BAND, band, otherwise=0)
+        return np.sqrt(squares)
 
     def _case(self, track: Track) -> Cases:
         return build_cases(

@@ -98,17 +98,21 @@ class Risk(NamedTuple):
 
 
 def chances(outlook: Outlook, limit: Limit) -> list[Risk]:
-    """What has been measured of a period counts too, and its last steps may lie beyond the horizon."""
+    """What has been measured of a period counts too. Up to a quarter of it may lie beyond the horizon."""
     if (steps := limit.steps(outlook.task.grid.step)) > outlook.task.horizon.steps:
         raise CasecastError(
             f"The limit's period ({limit.period}) is longer than the horizon; give a longer --horizon."
         )
     positions, found = outlook.positions, []
-    periods = limit.periods(outlook.task.grid, int(positions[0]), int(positions[-1]) + steps)
+    reach, cycle = int(positions[-1]) + 1, outlook.task.horizon.cycle
+    end = reach + int((1 - COMPLETE) * steps)
+    periods = limit.periods(outlook.task.grid, int(positions[0]), end)
     starts, stops = np.array(periods, int).reshape(-1, 2).T
-    first, end = starts.min(initial=positions[0]), positions[-1] + steps
+    first = starts.min(initial=min(positions[0], reach - cycle))
     values = np.tile(outlook.track.window(outlook.target, first, end), (len(outlook.paths), 1))
     values[:, positions - first] = outlook.paths
+    # Those steps repeat the day before. Left out, an evening's smoke would not count.
+    values[:, reach - first :] = values[:, reach - first - cycle + np.arange(end - reach) % cycle]
     by_paths = np.empty(len(periods))
     for length in np.unique(stops - starts):  # days differ at a clock change
         alike = stops - starts == length

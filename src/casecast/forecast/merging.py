@@ -76,7 +76,7 @@ def combine(
     is_present, doubted = ~np.isnan(given).any(axis=1), find_unbelievable(given, truth, known)
     if count := int(doubted.any(axis=1).sum()):
         which = quoted([name for name, each in zip(methods, doubted.T, strict=True) if each.any()])
-        message = f"In {counted(count, 'row')}, {which} is 0 or far from all earlier values, and is left out."
+        message = f"In {counted(count, 'row')}, {which} is 0 or far from the recent values, and is left out."
         notes.append(Note("forecasts_doubted", count, message))
     complete = is_present.all(axis=1)
     if count := int((~complete & is_present.any(axis=1)).sum()):

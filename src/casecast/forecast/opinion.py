@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from casecast.arrays import Floats, knot_shares
+from casecast.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,9 @@ def blended(quantiles: Floats, levels: Floats, opinions: Iterable[Opinion]) -> F
 
 
 def _with_tails(opinion: Opinion, others: Floats, levels: Floats) -> Floats:
-    """Beyond its own levels an opinion knows nothing of rare peaks, so it borrows longer tails."""
-    quantiles, edges = opinion.at(levels), opinion.levels[[0, -1]]
-    low, high = opinion.quantiles[[0, -1]] - knot_shares(edges, levels) @ others
-    below, above = levels < edges[0] - 1e-6, levels > edges[1] + 1e-6
-    quantiles[below] = np.minimum(quantiles, others + low)[below]
-    quantiles[above] = np.maximum(quantiles, others + high)[above]
+    """Beyond its own levels an opinion knows nothing of rare peaks, so it reaches as far as the others."""
+    quantiles = opinion.at(levels)
+    below, above = levels < opinion.levels[0] - 1e-6, levels > opinion.levels[-1] + 1e-6
+    quantiles[below] = np.minimum(quantiles[below], others[below])
+    quantiles[above] = np.maximum(quantiles[above], others[above])
     return quantiles

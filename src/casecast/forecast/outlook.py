@@ -89,7 +89,10 @@ class Outlook:
         )
 
     def _at(self, levels: Floats, standard_errors: Floats) -> Floats:
-        return blended(self.centre + self.spread * standard_errors[:, None], levels, self.opinions)
+        values = self.centre + self.spread * standard_errors[:, None]
+        if top := self.standard.top:
+            values = top.lowered(values, self.centre + self.spread * self.standard.quantiles[MEDIAN])
+        return blended(values, levels, self.opinions)
 
     def _in_order(self, standard: Callable[[Outlook], Floats]) -> Floats:
         """Where a range's ends would cross at some level, they change places."""

@@ -73,12 +73,13 @@ def _conversion(old: Floats, new: Floats) -> tuple[float, float] | None:
 
 def _check_unit(stored: Track, given: Track, target: str, cycle: int) -> None:
     """Low and high readings that both change a thousandfold, with too little overlap to prove a factor."""
-    week = 7 * cycle
-    old, new = stored.columns[target][-week:], given.columns[target][-week:]
-    if _overlap(stored, given) >= _FEWEST_CYCLES * cycle or min(np.sum(old > 0), np.sum(new > 0)) < cycle:
+    if _overlap(stored, given) >= _FEWEST_CYCLES * cycle:
         return
-    factors = np.quantile(new[new > 0], [0.1, 0.9]) / np.quantile(old[old > 0], [0.1, 0.9])
-    if np.isclose(np.abs(np.log10(factors)), 3, atol=0.4).all() and np.ptp(np.log10(factors)) < 1:
+    old, new = (values[values > 0] for values in (stored.columns[target], given.columns[target]))
+    if min(len(old), len(new)) < _FEWEST_VALUES or old.min() / 2 < np.median(new) < 2 * old.max():
+        return
+    factors = np.quantile(new, [0.1, 0.9]) / np.quantile(old[-7 * cycle :], [0.1, 0.9])
+    if np.isclose(np.abs(np.log10(factors)), 3, atol=0.4).all():
         raise CasecastError(
             f"{target!r} is about {factors.mean():.2g} times what the model learned, as in another unit; "
             f"convert it, or give a file that also has the last {_FEWEST_CYCLES * cycle} rows learned."

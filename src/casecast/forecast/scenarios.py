@@ -1,4 +1,4 @@
-"""Other values for the known columns: the user's what-if, the usual ones behind the effects, and doubts."""
+"""Other values for the known columns: the user's what-if, and the usual ones behind the effects."""
 
 import re
 from collections.abc import Mapping
@@ -7,15 +7,14 @@ from numbers import Real
 
 import numpy as np
 
-from casecast.arrays import Floats, present_mean, trailing_mean
+from casecast.arrays import Floats, present_mean
 from casecast.errors import CasecastError
 from casecast.forecast.task import Task
-from casecast.forecast.window import bridged, in_long_gap, still_unusual
 from casecast.tables.readings import Track
 from casecast.tables.table import find_name, match_name
 
 WhatIf = Mapping[str, str | float]
-_USUAL_CYCLES, _JUDGED_CYCLES = 14, 60
+_USUAL_CYCLES = 14
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ def read_changes(what_if: WhatIf, task: Task) -> list[Change]:
 def changed(track: Track, changes: list[Change], origin: int) -> Track:
     for change in changes:
         values = track.window(change.column, origin, track.stop)
-        track = _with_values(
+        track = with_values(
             track, change.column, origin, values + change.amount if change.is_shift else change.amount
         )
     return track
@@ -67,27 +66,12 @@ def as_usual(track: Track, column: str, origin: int, task: Task) -> Track:
     recent = track.window(column, origin - _USUAL_CYCLES * cycle, origin)
     if column in task.labels:
         commonest = np.bincount(recent[~np.isnan(recent)].astype(int), minlength=1).argmax()
-        return _with_values(track, column, origin, float(commonest))
+        return with_values(track, column, origin, float(commonest))
     usual = present_mean(recent.reshape(-1, cycle), axis=0)
-    return _with_values(track, column, origin, np.resize(usual, track.stop - origin))
+    return with_values(track, column, origin, np.resize(usual, track.stop - origin))
 
 
-def misfilled(track: Track, column: str, origin: int, task: Task) -> list[Track]:
-    """If the future values have a long gap: that filled too high and too low, each by a usual error."""
-    cycle, ahead = task.horizon.cycle, track.window(column, origin, track.stop)
-    if column in task.labels or not np.isnan(ahead).any():
-        return []
-    if not (missing := in_long_gap(~np.isnan(ahead), cycle))[task.horizon.gap :].any():
-        return []
-    recent = track.window(column, origin - _JUDGED_CYCLES * cycle, origin)
-    by_cycle = recent.reshape(-1, cycle)
-    variance = np.nan_to_num(present_mean((by_cycle[1:] - trailing_mean(by_cycle, 7)[:-1]) ** 2))
-    errors = np.sqrt(variance * (1 - still_unusual(~missing, cycle) ** 2))
-    filled = bridged(np.append(recent, ahead), cycle)[len(recent) :]
-    return [_with_values(track, column, origin, filled + way * errors) for way in (1, -1)]
-
-
-def _with_values(track: Track, column: str, origin: int, values: Floats | float) -> Track:
+def with_values(track: Track, column: str, origin: int, values: Floats | float) -> Track:
     altered = track.columns[column].copy()
     altered[origin - track.start :] = values
     return replace(track, columns=track.columns | {column: altered})

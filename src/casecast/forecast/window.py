@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from casecast.arrays import Bools, Floats, carried_on, last_present, next_present, trailing_mean
+from casecast.arrays import Floats, carried_on, last_present, next_present, trailing_mean
 from casecast.forecast.calendar import weekdays
 from casecast.forecast.recipe import Recipe
 from casecast.forecast.task import Task
@@ -27,7 +27,7 @@ class Window:
         back = recipe.naive_cycles * cycle * -(-task.horizon.reach // (recipe.naive_cycles * cycle))
         self.year_ago = recipe.scale.apply(track.window(recipe.target, start - back, stop - back))
         self.known = _stack(
-            [bridged(each.read(track.window(each.column, start, stop)), cycle) for each in recipe.known],
+            [_bridged(each.read(track.window(each.column, start, stop)), cycle) for each in recipe.known],
             len(values),
         )
         past = [_held(each.read(up_to_origin(each.column)), cycle) for each in recipe.past]
@@ -71,29 +71,17 @@ def _held(values: Floats, steps: int) -> Floats:
     return np.where((last >= 0) & (np.arange(len(values)) - last <= steps), values[last], 0)
 
 
-def bridged(values: Floats, cycle: int) -> Floats:
-    """A short gap in a known column is interpolated; a long one returns to the last week with values."""
+def _bridged(values: Floats, cycle: int) -> Floats:
+    """A short gap in a known column is interpolated; a long one follows the last week that had values."""
     present = ~np.isnan(values)
     if present.all() or not present.any():
         return np.nan_to_num(values)
     # Mostly only the end is missing, past the horizon.
     if (start := int(present.argmin()) - 7 * cycle - 1) > 0:
-        return np.concatenate([values[:start], bridged(values[start:], cycle)])
+        return np.concatenate([values[:start], _bridged(values[start:], cycle)])
     places, last = np.arange(len(values)), last_present(present)
+    short = next_present(present) - last <= max(cycle // 4, 3) + 1
+    short |= places - last < cycle // 24  # the networks read the horizon's last hour whole
     by_cycle = np.pad(values, (0, -len(values) % cycle), constant_values=np.nan).reshape(-1, cycle)
     earlier = carried_on(trailing_mean(by_cycle, 7).T).T.ravel()[: len(values)]
-    earlier += np.nan_to_num(values - earlier)[last] * (last >= 0) * still_unusual(present, cycle)
-    return np.where(in_long_gap(present, cycle), earlier, np.interp(places, places[present], values[present]))
-
-
-def still_unusual(present: Bools, cycle: int) -> Floats:
-    """The share of the last value's departure from its week that is left at each place."""
-    cycles = (np.arange(len(present)) - last_present(present)) / cycle
-    return np.asarray(0.5 ** cycles.clip(max=50))
-
-
-def in_long_gap(present: Bools, cycle: int) -> Bools:
-    last = last_present(present)
-    is_long = next_present(present) - last > max(cycle // 4, 3) + 1
-    # The networks read the horizon's last hour whole.
-    return np.asarray(is_long & (np.arange(len(present)) - last >= cycle // 24))
+    return np.where(short, np.interp(places, places[present], values[present]), earlier)

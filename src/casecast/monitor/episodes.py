@@ -75,10 +75,11 @@ class Episodes:
         for start, end in reversed(periods):
             if stop - len(means) <= start < stop:
                 values = np.append(means[start - stop :], np.full(max(end - stop, 0), np.nan))[: end - start]
-                # A day that is under way may have passed already, whatever its other hours bring.
-                if limit.passed(values) > 0 or (
-                    end > stop and limit.value > 0 and limit.passed(np.nan_to_num(values)) > 0
-                ):
+                if end > stop:  # a day under way has passed only if it would whatever its other hours bring
+                    passed = limit.value > 0 and limit.passed(np.nan_to_num(values)) > 0
+                else:
+                    passed = limit.passed(values) > 0
+                if passed:
                     return start, float(present_mean(values))
         return None
 

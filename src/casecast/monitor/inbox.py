@@ -18,7 +18,7 @@ from casecast.tables.zones import zone_of
 
 _FIRST_REAL_TIME, _MOST_AHEAD = 1e9, 600  # a clock before 2001, or ten minutes fast, is wrong
 _TOPS_OF_DUST_SENSORS = {999.0, 999.9, 1000.0, 1999.9}
-_WILD_FROM, _WILD_LEAP = 1000, 10  # µg/m³, and times the reading before
+_WILD_FROM, _WILD_LEAP, _NEARBY = 1000, 10, 5400  # µg/m³; times the readings beside it; seconds
 _CODES = set(MISSING_CODES.tolist())
 
 
@@ -100,7 +100,7 @@ class Inbox:
             slot,
             reading.value,
             message.arrived,
-            flags | self._faults(source, series, slot, reading),
+            flags | self._faults(source, series, time, reading),
         )
         return self.store.db.execute(
             "INSERT OR IGNORE INTO readings VALUES (?, ?, ?, ?, ?, ?, ?)", row
@@ -131,21 +131,29 @@ class Inbox:
             self.store.db.execute("INSERT OR IGNORE INTO sequences VALUES (?, ?, ?, ?)", values).rowcount
         )
 
-    def _faults(self, source: Source, series: int, slot: int, reading: Reading) -> int:
-        value, dust = reading.value, is_dust(reading.quantity)
+    def _faults(self, source: Source, series: int, time: float, reading: Reading) -> int:
+        value, dust, slot = reading.value, is_dust(reading.quantity), self.store.slot(time)
         if value >= source.ceiling.get(reading.quantity, np.inf) or (dust and value in _TOPS_OF_DUST_SENSORS):
             return Flag.SATURATED.value
         if value in _CODES and (
             dust or missing_codes(np.append(self.store.means(series, slot - 500, slot + 1), value))[-1]
         ):
             return Flag.MISSING_CODE.value
-        if not dust or 0 <= value < _WILD_FROM:
-            return 0
-        before = self.store.rows("SELECT last_value FROM series WHERE id = ?", series)[0]["last_value"] or 0
-        if value < 0:  # some devices send -1 for a failed reading; only in clean air is that mere noise
-            return Flag.MISSING_CODE.value * (before > CLEAN_AIR)
-        # One garbled reading would pass a day's limit by itself. Real smoke loses only its first.
-        return Flag.WILD.value * (value > _WILD_LEAP * before)
+        if dust and value > _WILD_FROM:
+            return Flag.WILD.value * self._is_wild(series, time, value)
+        # Some devices send -1 for a failed reading. Only in clean air is a negative one mere noise.
+        query = "SELECT 1 FROM series WHERE id = ? AND last_value > ?"
+        is_failed = dust and value < 0 and self.store.rows(query, series, CLEAN_AIR)
+        return Flag.MISSING_CODE.value if is_failed else 0
+
+    def _is_wild(self, series: int, time: float, value: float) -> bool:
+        """One garbled reading would pass a day's limit by itself. Real smoke loses only its first to come."""
+        query = (
+            "SELECT value FROM readings WHERE series = ? AND time BETWEEN ? AND ? ORDER BY time {} LIMIT 1"
+        )
+        neighbours = self.store.rows(query.format("DESC"), series, time - _NEARBY, time)
+        neighbours += self.store.rows(query.format("ASC"), series, time, time + _NEARBY)
+        return bool(neighbours) and all(value > _WILD_LEAP * each["value"] for each in neighbours)
 
 
 def is_pinned(quantity: str, values: Floats) -> Bools:

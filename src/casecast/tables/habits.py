@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 
 @dataclass
 class Habits:
-    """By column name. Reading a table follows them only in doubt, and adds what it finds."""
+    """Mostly by column name. Reading a table follows them only in doubt, and adds what it finds."""
 
     date_orders: dict[str, str] = field(default_factory=dict)
     decimal_marks: dict[str, str] = field(default_factory=dict)
+    units: dict[str, float] = field(default_factory=dict)  # by kind: the multiple that all series were given
     ending_times: list[str] = field(default_factory=list)  # the time columns, if they mark intervals' ends
     # Where all times had one offset from UTC, which may be only a season's: the first and last, and that.
     steady_offset: tuple[int, int, int] | None = None

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 
 from casecast.arrays import Floats, Ints
 from casecast.notes import Note, counted, quoted
@@ -13,6 +14,7 @@ _VALIDITY, _QUALITY = r"(is )?valid(ity)?", r"qc( name| flag)?|(quality |validit
 _INVALID = r"invalid|not valid|missing|ung[uü]e?ltig|invalide"
 _DENIED = r"-\d+(\.0)?|0(\.0)?|false|no?"  # the EEA has -1 and -99
 _UNIT = r"units?( of measure(ment)?)?|uom|einheit|unit[eé]"
+_CONCENTRATION = "g/m3"
 _PREFIXES = {"n": 1e-9, "u": 1e-6, "µ": 1e-6, "μ": 1e-6, "m": 1e-3, "": 1, "k": 1e3, "M": 1e6, "G": 1e9}
 
 
@@ -42,18 +44,21 @@ def _without_invalid(values: Floats, table: Table, name: str) -> Floats:
 
 
 def _in_one_unit(values: Floats, table: Table, name: str, series: Ints) -> Floats:
-    """Each series gets the largest multiple that it has, which does not depend on the rows' order."""
+    """The multiple that a model has learned. Else a series with several gets µg/m³, or its largest."""
     codes, texts = encode(table.cells[name])
-    kinds, sizes = zip(*map(_kind_and_size, [*texts, ""]), strict=True)
-    if len(set(kinds)) == len(set(zip(kinds, sizes, strict=True))):
-        return values
-    size, kind = np.array(sizes)[codes], np.unique(kinds, return_inverse=True)[1][codes]
-    largest = np.zeros((series.max() + 1, len(kinds)))
-    np.maximum.at(largest, (series, kind), size)
-    factors = size / largest[series, kind]
+    kinds, sizes = (np.array(each) for each in zip(*map(_kind_and_size, [*texts, ""]), strict=True))
+    factors, usual = np.ones(len(values)), table.habits.units
+    for kind in set(kinds.tolist()) - {""}:
+        rows = np.flatnonzero((kinds == kind)[codes])
+        size = pd.Series(sizes[codes[rows]])
+        least, largest = (size.groupby(series[rows]).transform(end).to_numpy() for end in ("min", "max"))
+        wanted = np.where((least < largest) & (kind == _CONCENTRATION), _PREFIXES["u"], largest)
+        if wanted.min() == wanted.max() or kind in usual:
+            wanted[:] = usual.setdefault(kind, float(wanted[0]))
+        factors[rows] = size / wanted
     if count := int((factors != 1).sum()):
         message = (
-            f"{name!r} varies ({quoted(texts)}); converted {counted(count, 'reading')} to the larger unit."
+            f"Converted {counted(count, 'reading')} by {name!r} to the unit of the others, or of the model."
         )
         table.notes.append(Note("units_converted", count, message))
     return np.asarray(values * factors)
@@ -64,5 +69,5 @@ def _kind_and_size(unit: str) -> tuple[str, float]:
     if found := re.fullmatch(r"([kmg]?)(wh?|va|var|varh|j)", unit.strip().lower()):
         return found[2], _PREFIXES[found[1].replace("m", "M").replace("g", "G")]
     if found := re.fullmatch(r"([nuµμm])g[ ./]?m-?[3³]", unit.strip().lower()):
-        return "g/m3", _PREFIXES[found[1]]
-    return unit, 1
+        return _CONCENTRATION, _PREFIXES[found[1]]
+    return "", 1
