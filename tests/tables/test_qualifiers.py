@@ -41,7 +41,9 @@ def test_other_flags_leave_the_readings(header, cell):
     ],
 )
 def test_multiples_of_one_unit_are_converted(units, expected):
-    assert read_series(TABLE.assign(Unit=units), "pm").frame["pm"].tolist() == pytest.approx(expected)
+    clean = read_series(TABLE.assign(Unit=units), "pm").frame
+    assert clean["pm"].tolist() == pytest.approx(expected)
+    assert read_series(clean, "pm").frame["pm"].tolist() == pytest.approx(expected)
 
 
 def test_each_series_keeps_its_own_unit():

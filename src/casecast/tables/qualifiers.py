@@ -18,15 +18,18 @@ _CONCENTRATION = "g/m3"
 _PREFIXES = {"n": 1e-9, "u": 1e-6, "µ": 1e-6, "μ": 1e-6, "m": 1e-3, "": 1, "k": 1e3, "M": 1e6, "G": 1e9}
 
 
-def qualified(values: Floats, table: Table, series: Ints, target: str, is_only: bool) -> Floats:
-    """A qualifier's header begins with the target's, which it need not if that target `is_only`."""
-    own = f"({re.escape(words(target))} ){'?' * is_only}"
-    for name in (name for name in table.cells if name != target):
-        if re.fullmatch(f"{own}({_VALIDITY}|{_QUALITY})", words(name)):
-            values = _without_invalid(values, table, name)
-        elif re.fullmatch(f"{own}({_UNIT})", words(name)):
-            values = _in_one_unit(values, table, name, series)
-    return values
+def qualify(columns: dict[str, Floats], targets: dict[str, str], table: Table, series: Ints) -> None:
+    """`targets` map names in `columns` to headers. With several, a qualifier's header begins with its own."""
+    for target, header in targets.items():
+        own = f"({re.escape(words(header))} ){'?' * (len(targets) == 1)}"
+        for name in (name for name in table.cells if name != header):
+            if re.fullmatch(f"{own}({_VALIDITY}|{_QUALITY})", words(name)):
+                columns[target] = _without_invalid(columns[target], table, name)
+            elif re.fullmatch(f"{own}({_UNIT})", words(name)):
+                factors = _unit_factors(table, name, series)
+                columns[target] = columns[target] * factors
+                if name in columns:  # or reading the clean table would convert again
+                    columns[name] = np.where(factors == 1, columns[name], np.nan)
 
 
 def _without_invalid(values: Floats, table: Table, name: str) -> Floats:
@@ -43,11 +46,11 @@ def _without_invalid(values: Floats, table: Table, name: str) -> Floats:
     return np.where(invalid, np.nan, values)
 
 
-def _in_one_unit(values: Floats, table: Table, name: str, series: Ints) -> Floats:
-    """The multiple that a model has learned. Else a series with several gets µg/m³, or its largest."""
+def _unit_factors(table: Table, name: str, series: Ints) -> Floats:
+    """To the multiple that a model has learned. Else a series with several gets µg/m³, or its largest."""
     codes, texts = encode(table.cells[name])
     kinds, sizes = (np.array(each) for each in zip(*map(_kind_and_size, [*texts, ""]), strict=True))
-    factors, usual = np.ones(len(values)), table.habits.units
+    factors, usual = np.ones(len(series)), table.habits.units
     for kind in set(kinds.tolist()) - {""}:
         rows = np.flatnonzero((kinds == kind)[codes])
         size = pd.Series(sizes[codes[rows]])
@@ -61,7 +64,7 @@ def _in_one_unit(values: Floats, table: Table, name: str, series: Ints) -> Float
             f"Converted {counted(count, 'reading')} by {name!r} to the unit of the others, or of the model."
         )
         table.notes.append(Note("units_converted", count, message))
-    return np.asarray(values * factors)
+    return factors
 
 
 def _kind_and_size(unit: str) -> tuple[str, float]:

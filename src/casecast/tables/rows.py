@@ -16,7 +16,7 @@ from casecast.tables.dates import SUMMARY
 from casecast.tables.missing import MISSING_WORDS
 from casecast.tables.numbers import NumberReader
 from casecast.tables.options import ReadingOptions
-from casecast.tables.qualifiers import qualified
+from casecast.tables.qualifiers import qualify
 from casecast.tables.series_names import series_of
 from casecast.tables.stamps import Stamps
 from casecast.tables.table import Table, cell_text, encode, find_name, folded, match_name
@@ -116,8 +116,7 @@ def read_rows(table: Table, wanted: Wanted, options: ReadingOptions) -> Rows:
         columns[name] = values
     targets = list(wanted.targets) if wanted.targets is not None else [_only_numeric(columns, labels, wanted)]
     codes, series_values = series_of(table, series, stamps.wall)
-    for name in targets:
-        columns[name] = qualified(columns[name], table, codes, asked.get(name, name), len(targets) == 1)
+    qualify(columns, {name: asked.get(name, name) for name in targets}, table, codes)
     return Rows(table, stamps, time_columns, codes, series, series_values, targets, columns, labels)
 
 
