@@ -14,6 +14,7 @@ TABLE = pd.DataFrame({"time": pd.date_range("2024", periods=4, freq="h"), "pm": 
     ("header", "sound", "faulty"),
     [
         ("Validity", 1, -1),
+        ("Validity", "1,00", "(99,00)"),
         ("QC Name", "Valid", "Invalid"),
         ("isValid", True, False),
         ("pm status", "", "invalid"),

@@ -12,7 +12,7 @@ from casecast.tables.time_columns import tells_time
 
 _VALIDITY, _QUALITY = r"(is )?valid(ity)?", r"qc( name| flag)?|(quality |validity )?(flag|status)|quality"
 _INVALID = r"invalid|not valid|missing|ung[uü]e?ltig|invalide"
-_DENIED = r"-\d+(\.0)?|0(\.0)?|false|no?"  # the EEA has -1 and -99
+_DENIED = r"[-−–(][\d.,]+\)?|[\d.,]+-|0([.,]0+)?|false|no?"  # the EEA has -1 and -99
 _UNIT = r"units?( of measure(ment)?)?|uom|einheit|unit[eé]"
 _CONCENTRATION = "g/m3"
 _PREFIXES = {"n": 1e-9, "u": 1e-6, "µ": 1e-6, "μ": 1e-6, "m": 1e-3, "": 1, "k": 1e3, "M": 1e6, "G": 1e9}
