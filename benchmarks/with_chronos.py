@@ -1,4 +1,4 @@
-"""What Chronos-2 adds as a member. It needs the chronos extra, and about half an hour."""
+"""What Chronos-2 adds as a member. It needs the chronos extra, and about an hour."""
 
 import numpy as np
 import pandas as pd
