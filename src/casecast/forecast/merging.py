@@ -105,9 +105,8 @@ def combine(
         {"contender": name, **error_scores(truth[tested], each[tested])} for name, each in contenders.items()
     )
     verdict = _verdict(scores, int(tested.sum()), rule, lag)
-    if (
-        partial := ~complete & (known > 0) & np.isfinite(truth + combined).all(axis=1)
-    ).sum() >= _LEAST_TESTED:
+    partial = ~complete & (known > 0) & np.isfinite(truth + combined).all(axis=1)
+    if partial.sum() >= _LEAST_TESTED:
         verdict.append(verdict_without_some(list(methods), given[partial], combined[partial], truth[partial]))
     names = [COMBINED] if len(ends) == 1 else [f"{COMBINED}_low", f"{COMBINED}_high"]
     if taken := [name for name in names if name in rows.frame]:

@@ -51,7 +51,7 @@ class _Spelling:
     def numeric(self) -> Bools:
         return self.with_point | self.with_comma
 
-    @property
+    @cached_property
     def ambiguous(self) -> Bools:
         """1.234 and 1,234."""
         return np.asarray(self.with_point & self.with_comma & matches(self.texts, "[.,]"))

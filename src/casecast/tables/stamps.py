@@ -108,7 +108,11 @@ def apply_zones(stamps: Stamps, zones: pa.Array) -> None:
 def each_distinct(cells: pa.Array, read: Callable[[list[str]], Floats | list[float]]) -> Floats:
     """Read each distinct text once: a million stamps hold only a few thousand dates and times of day."""
     encoded = cells.dictionary_encode()
-    values = np.append(read(encoded.dictionary.to_pylist()), np.nan)
+    return _by_cell(read(encoded.dictionary.to_pylist()), encoded)
+
+
+def _by_cell(distinct: Floats | list[float], encoded: pa.DictionaryArray) -> Floats:
+    values = np.append(distinct, np.nan)
     return np.asarray(values[encoded.indices.fill_null(-1).to_numpy()], float)
 
 
@@ -165,7 +169,7 @@ def _from_text(cells: pa.Array, order: str | None, clock_apart: bool) -> Stamps:
     within_days = clock_apart or bool(np.fmax.reduce(seconds) > np.fmin.reduce(seconds))
     dates = pc.coalesce(date, timeless).dictionary_encode()
     distinct_days, order = read_dates(dates.dictionary.to_pylist(), order, within_days)
-    days = each_distinct(dates, lambda _: distinct_days)
+    days = _by_cell(distinct_days, dates)
     stamps = Stamps(days * DAY + seconds, marks_end=marks_end(seconds[np.isfinite(days)]), date_order=order)
     zones = set(pc.unique(zone).to_pylist()) - {None, ""}
     if len(zones) > 6 and all(text.startswith("-") for text in zones):  # 00:00-01:00 is a range

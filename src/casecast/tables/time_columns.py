@@ -123,7 +123,9 @@ def _in_usual_order(table: Table, name: str, order: str | None, clock_apart: boo
     try:
         stamps = read_stamps(table.cells[name], order, clock_apart)
     except DateOrderError:
-        stamps = read_stamps(table.cells[name], orders.get(name), clock_apart)
+        if name not in orders:
+            raise
+        stamps = read_stamps(table.cells[name], orders[name], clock_apart)
     if stamps.date_order:
         orders[name] = stamps.date_order
     return stamps

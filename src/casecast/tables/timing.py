@@ -41,7 +41,10 @@ class Timed:
 def put_in_time(rows: Rows, options: ReadingOptions, onto: Grid | None) -> Timed:
     filled = rows.filled
     site = onto.zone if onto else options.timezone and check_zone(options.timezone)
-    site = _zone_with_seasons(rows, site)
+    if site:
+        site = _zone_with_seasons(rows, site)
+    else:
+        _remember_offset(rows)
     spacing = _spacing(rows, filled, onto, site)
     ends = options.stamps == "end" if options.stamps else bool(rows.stamps.marks_end)
     if ends:
@@ -69,19 +72,22 @@ def put_in_time(rows: Rows, options: ReadingOptions, onto: Grid | None) -> Timed
     return Timed(instants[kept], rows.series[kept], columns, rows.filled[kept], spacing, zone, ends)
 
 
-def _zone_with_seasons(rows: Rows, site: str | None) -> str | None:
+def _remember_offset(rows: Rows) -> None:
+    wall, offsets = rows.stamps.wall, rows.stamps.offsets
+    if offsets is not None and not rows.stamps.zone and offsets.min() == offsets.max():
+        offset = int(offsets[0])
+        rows.table.habits.steady_offset = int(wall.min()) - offset, int(wall.max()) - offset, offset
+
+
+def _zone_with_seasons(rows: Rows, site: str) -> str:
     """A history within one season showed only an offset. The first clock change shows its zone."""
-    habits, offsets = rows.table.habits, rows.stamps.offsets
-    if offsets is None or (rows.stamps.zone and not site):
+    steady, offsets = rows.table.habits.steady_offset, rows.stamps.offsets
+    if steady is None or offsets is None:
         return site
-    instants = (rows.stamps.wall - offsets).astype("int64")
-    if not site and offsets.min() == offsets.max():
-        habits.steady_offset = int(instants.min()), int(instants.max()), int(offsets[0])
-    if not (site and habits.steady_offset):
-        return site
-    first, last, offset = habits.steady_offset
+    first, last, offset = steady
     if site != fixed_zone(offset) or (offsets == offset).all():
         return site
+    instants = (rows.stamps.wall - offsets).astype("int64")
     zone = fitting_zone(np.append(instants, [first, last]), np.append(offsets, [offset] * 2), COMMON_ZONES)
     if zone:
         rows.notes.append(Note("zone", 1, f"The times' offset has changed, so days now follow {zone}."))
