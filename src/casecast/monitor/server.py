@@ -39,7 +39,7 @@ class Known(Strict):
 
 def application(config: Config, clock: Callable[[], float] = time.time) -> FastAPI:
     app, token = (
-        FastAPI(title="casecast monitor", version=__version__, docs_url=None, redoc_url=None),
+        FastAPI(title="casecast monitor", version=__version__, docs=None),
         secret(config.http.token_env),
     )
 
