@@ -121,6 +121,10 @@ class Combiner:
         sizes, members = present_mean(np.abs(errors), axis=(1, 2, 3)), voters - self.reserves
         independent = rows / self.overlap
         admitted = (np.arange(voters) < members) | (sizes < 0.97 * sizes[:members].min())
+        if admitted[members:].any():
+            # Of a load that is mostly off, the last reading is mostly right, and after a burst wildly wrong.
+            squares = present_mean(errors**2, axis=(1, 2, 3))
+            admitted[members:] &= squares[members:] < squares[:members].min()
         errors, favour = errors[admitted], self.favour[admitted]
 
         def fitted(part: Floats, start: Floats) -> Floats:

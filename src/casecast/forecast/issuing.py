@@ -12,7 +12,8 @@ from casecast.forecast.cases import Cases, build_cases
 from casecast.forecast.chronos import CHRONOS
 from casecast.forecast.closures import opinion_after_closure
 from casecast.forecast.filling import fillings
-from casecast.forecast.members import dynamics
+from casecast.forecast.frequencies import FREQUENCIES, Frequencies, frequencies
+from casecast.forecast.members import dynamics, has_full_set
 from casecast.forecast.members.cable import CableMember, Likeness
 from casecast.forecast.on_timeline import DYNAMICS, PRETRAINED
 from casecast.forecast.opinion import Opinion, blended
@@ -62,8 +63,9 @@ class Issuer:
         shares = ensemble.combiner.shares(issued.accuracy[0, 0], self._horizon.places[leads]).tolist()
         weights = dict(zip(ensemble.voters, shares, strict=True))
         self._dynamics = self._dynamics_opinion(further, weights)
+        self._frequencies = self._tried_frequencies()
         self._network_vote = weights[PRETRAINED] if PRETRAINED in members else None
-        opinions = self._opinions(track, case)
+        opinions = self._opinions(track, case, issued.centre)
         self._median = self._median_of(issued.centre, opinions)
         if members:
             weights = dict.fromkeys(self._task.members, 0.0) | weights
@@ -133,7 +135,7 @@ class Issuer:
             track, self._recipe, self._task, np.array([self._origin]), self._origin, self._horizon
         )
 
-    def _opinions(self, track: Track, case: Cases) -> dict[str, Opinion]:
+    def _opinions(self, track: Track, case: Cases, centre: Floats) -> dict[str, Opinion]:
         found: dict[str, Opinion | None] = {}
         if (vote := self._network_vote) is not None:
             after_closure = opinion_after_closure(case, track, self._recipe, self._horizon, vote)
@@ -142,11 +144,20 @@ class Issuer:
             found[CHRONOS] = self._chronos.opinion(
                 track, self._recipe, self._task, self._origin, self._horizon
             )
-        return self._dynamics | {
+        opinions = dict(self._dynamics)
+        if self._frequencies and (usual := self._frequencies.beside(centre[0, self._leads])):
+            opinions[FREQUENCIES] = usual
+        return opinions | {
             name: replace(each, quantiles=each.quantiles[:, self._leads])
             for name, each in found.items()
             if each
         }
+
+    def _tried_frequencies(self) -> Frequencies | None:
+        """Someone who named fewer members than the default hears only from those."""
+        if self._ensemble.is_simple or not has_full_set(self._task.members):
+            return None
+        return frequencies(self._ensemble, self._track, self._recipe, self._task, self._origin, self._leads)
 
     def _dynamics_opinion(self, further: Ints, weights: dict[str, float]) -> dict[str, Opinion]:
         """Its median so counts twice: the others share much, and its record was made on fewer cases."""
@@ -161,7 +172,8 @@ class Issuer:
 
     def _median_with(self, track: Track) -> Floats:
         case = self._case(track)
-        return self._median_of(self._ensemble.issue(case, self._horizon).centre, self._opinions(track, case))
+        centre = self._ensemble.issue(case, self._horizon).centre
+        return self._median_of(centre, self._opinions(track, case, centre))
 
     def _median_of(self, centre: Floats, opinions: dict[str, Opinion]) -> Floats:
         median = centre[:, self._leads] + self._bias

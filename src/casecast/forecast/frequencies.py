@@ -1,0 +1,117 @@
+"""How often each reading has come at each time of day, for loads that come in bursts.
+
+A kettle is on or off. No spread around a median has that shape, and yesterday's bursts say little of today's.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from casecast.arrays import Floats, Ints, present_mean
+from casecast.forecast.calibration import LEVELS, PATH_LEVELS
+from casecast.forecast.ensemble import Ensemble
+from casecast.forecast.ledger import Ledger
+from casecast.forecast.opinion import Opinion
+from casecast.forecast.outlook import MEDIAN
+from casecast.forecast.recipe import Recipe
+from casecast.forecast.scores import pinball
+from casecast.forecast.task import Task, origins_at
+from casecast.tables.health import without_spikes
+from casecast.tables.readings import Track
+
+FREQUENCIES = "frequencies"
+_DAYS, _TRIAL_CASES, _MOST_DAYS_AHEAD = 84, 28, 14
+_LEAST_UNEXPLAINED = 0.8  # the members' error, over that of each lead's plain median
+_WEIGHTS, _BEYOND_LUCK = np.linspace(0, 1, 6), 2  # standard errors
+_LEEWAY = 2  # times the greatest distance in the trial
+_ORDINARY, _ODD = (0.15, 0.85), 0.75  # quantiles of the days' means, and widths beyond them
+
+
+@dataclass(frozen=True)
+class Frequencies:
+    opinion: Opinion
+    leeway: float  # how far the members' forecast may lie from its median
+
+    def beside(self, centre: Floats) -> Opinion | None:
+        """None where the members foresee what the trial never met, such as a planned event."""
+        return self.opinion if _distance(centre, self.opinion.median) <= self.leeway else None
+
+
+def frequencies(
+    ensemble: Ensemble, track: Track, recipe: Recipe, task: Task, origin: int, leads: Ints
+) -> Frequencies | None:
+    """Their weight is what would have done best on the latest cases."""
+    ledger, horizon = ensemble.ledger, task.horizon
+    assert ledger is not None
+    if horizon.cycle == 1 or horizon.cycles_ahead > _MOST_DAYS_AHEAD or not _is_unexplained(ledger):
+        return None
+    days = _Days(track, recipe, task, int(ledger.origins[-_TRIAL_CASES:][0]), origin)
+    quantiles = days.quantiles(origin, PATH_LEVELS, leads)
+    if days.latest_is_odd or np.isnan(quantiles).any():
+        return None
+    losses, farthest = _trial(ensemble, ledger, days)
+    best = losses.sum(axis=1).argmin()
+    gains = losses[0] - losses[best]
+    if gains.sum() <= _BEYOND_LUCK * np.linalg.norm(gains) * horizon.overlap**0.5:
+        return None
+    # With nothing known ahead, members that stray have only mistaken the last burst for a new level.
+    leeway = _LEEWAY * farthest if task.known or task.calendar.events else np.inf
+    return Frequencies(Opinion(PATH_LEVELS, quantiles, float(_WEIGHTS[best])), leeway)
+
+
+class _Days:
+    """Those that begin at the forecast's time of day, in standard units."""
+
+    def __init__(self, track: Track, recipe: Recipe, task: Task, first_origin: int, origin: int) -> None:
+        cycle, self.horizon = task.horizon.cycle, task.horizon
+        first = max(track.start, first_origin - _DAYS * cycle)
+        starts = origins_at(task.grid, task.horizon, task.time_of_day(origin), first, origin - cycle)
+        values = without_spikes(track.window(recipe.target, first, origin), recipe.spike_limits, cycle)
+        self.values = recipe.scale.apply(values)[starts[:, None] - first + np.arange(cycle)]
+        self.ends = starts + cycle
+
+    @property
+    def latest_is_odd(self) -> bool:
+        """As when the household is away, which the other days know nothing of."""
+        means = present_mean(self.values[-_DAYS:], axis=1)
+        if not len(means := means[~np.isnan(means)]):
+            return True
+        low, high = np.quantile(means, _ORDINARY)
+        return not low - _ODD * (high - low) <= means[-1] <= high + _ODD * (high - low)
+
+    def quantiles(self, origin: int, levels: Floats, leads: Ints) -> Floats:
+        """(level, lead), of the days before this origin. Steps under an hour borrow from their neighbours."""
+        days, near = self.values[self.ends <= origin][-_DAYS:], int(self.horizon.hour > 1)
+        readings = np.vstack([np.roll(days, shift, axis=1) for shift in range(-near, near + 1)])
+        if not len(readings):
+            return np.full((len(levels), len(leads)), np.nan)
+        places = levels[:, None] * np.count_nonzero(~np.isnan(readings), axis=0)
+        by_step = np.take_along_axis(np.sort(readings, axis=0), places.astype(int), axis=0)
+        return by_step[:, (self.horizon.gap + leads) % self.horizon.cycle]
+
+
+def _is_unexplained(ledger: Ledger) -> bool:
+    """Where the members know much more than the time of day, the trial is not worth its time."""
+    outcome = ledger.outcome[-_DAYS:]
+    plain = outcome - np.median(np.nan_to_num(outcome), axis=0)
+    own, others = present_mean(np.abs([outcome - ledger.issued[-_DAYS:], plain]), axis=(1, 2))
+    return bool(own > _LEAST_UNEXPLAINED * others)
+
+
+def _trial(ensemble: Ensemble, ledger: Ledger, days: _Days) -> tuple[Floats, float]:
+    """The losses as (weight, case), and the greatest distance between the two forecasts."""
+    tried, horizon, calibration = slice(-_TRIAL_CASES, None), ensemble.horizon, ensemble.calibration
+    origins, leads = ledger.origins[tried], np.arange(horizon.steps)
+    spreads = horizon.to_leads(calibration.spread(origins, ledger.situation[tried], ledger))
+    own = ledger.issued[tried, :, None] + spreads[..., None] * calibration.standard.quantiles
+    past = np.array([days.quantiles(origin, LEVELS, leads).T for origin in origins.tolist()])
+    errors, change = ledger.outcome[tried, :, None] - own, past - own
+    losses = np.array(
+        [np.nansum(pinball(errors - weight * change, LEVELS), axis=(1, 2)) for weight in _WEIGHTS]
+    )
+    return losses, float(np.fmax.reduce(_distance(ledger.issued[tried], past[..., MEDIAN])))
+
+
+def _distance(one: Floats, other: Floats) -> Floats:
+    """By squares, so that a few hours' event shows."""
+    return present_mean((one - other) ** 2, axis=-1)
