@@ -103,6 +103,16 @@ def test_daily_files_of_a_running_total_lose_no_step(tmp_path):
     np.testing.assert_allclose(stored(model), use["load"][:-1])
 
 
+def test_a_running_total_may_come_a_row_at_a_time():
+    use = meter(40)[["time", "load"]].round({"load": 2})
+    totals = use.assign(load=5000 + use["load"].cumsum() - use["load"])
+    model = quick().fit(totals[:-3])
+    for place in range(len(use) - 3, len(use)):
+        row = totals.iloc[[place]]
+        assert model.update(row).predict(row).frame["time"][0] == use["time"][place]
+    np.testing.assert_allclose(stored(model), use["load"][:-1])
+
+
 @pytest.mark.parametrize("shape", ["%d/%m/%Y %H:%M", "%m/%d/%Y %H:%M"])
 def test_one_day_is_read_with_the_first_files_dates_and_marks(go_on, shape):
     table = meter(33)[["time", "load"]]  # to 3 February

@@ -20,7 +20,7 @@ _FEWEST_CHANGES, _LEAP = 100, 1.25
 def cautions(outlook: Outlook, model: SeriesModel, given: Track, changes: list[Change]) -> list[Note]:
     """`given` is the track as the user supplied it, with any rows after the origin."""
     task, target, origin = outlook.task, outlook.target, outlook.origin
-    notes = _staleness(outlook, given) + _doubted_reading(outlook)
+    notes = _staleness(outlook) + _doubted_reading(outlook)
     notes += [Note("restated", 1, sentence) for sentence in model.restatements]
     if not outlook.members:
         found = int(np.isfinite(model.history.columns[target]).sum())
@@ -58,8 +58,8 @@ def cautions(outlook: Outlook, model: SeriesModel, given: Track, changes: list[C
     return notes
 
 
-def _staleness(outlook: Outlook, given: Track) -> list[Note]:
-    grid, extent = outlook.task.grid, given.extent(outlook.target)
+def _staleness(outlook: Outlook) -> list[Note]:
+    grid, extent = outlook.task.grid, outlook.track.extent(outlook.target)
     assert extent is not None
     notes, last = [], f"The last {outlook.target!r} is of {grid.label(extent[1] - 1)}"
     if (silence := outlook.origin - extent[1]) > 0:

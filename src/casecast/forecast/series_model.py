@@ -51,6 +51,8 @@ class SeriesModel:
     def updated(self, track: Track) -> SeriesModel:
         """Learn the rows not yet seen. Settings are chosen afresh only when they have been outgrown."""
         extent = track.extent(self.target)
+        if extent is None and self.target in track.end_totals:  # one total shows use only beside the last
+            extent = joined(self.history, track, self.target, self.task).extent(self.target)
         if extent is None or extent[1] < self.until:
             return self
         stored, restatements = restated(self.history, track, self.target, self.task)
