@@ -104,7 +104,7 @@ class Combiner:
             self._fit_ranks(np.where(np.isnan(actual)[..., None], np.nan, forecasts), actual, accuracy)
         if self.is_free:
             gains = losses[:, 0] - losses[:, 1]
-            beyond_luck = max(2 * np.linalg.norm(gains) * self.overlap**0.5, 0.02 * losses[:, 0].sum())
+            beyond_luck = max(luck(gains, self.overlap), 0.02 * float(losses[:, 0].sum()))
             self.rule = IOWHA if gains.sum() > beyond_luck else FIXED
 
     def _weights_at(self, places: Floats) -> Floats:
@@ -146,6 +146,11 @@ class Combiner:
         self.rank_weights = search_weights(
             (actual - zero) / unit, (forecasts - zero) / unit, accuracy, self.preference, descending=True
         )
+
+
+def luck(gains: Floats, overlap: int) -> float:
+    """Two standard errors of the sum of one forecast's gains over another, case by case."""
+    return float(2 * np.linalg.norm(gains) * overlap**0.5)
 
 
 def recent_accuracy(errors: Floats, known_at: Ints, origins: Ints) -> Floats:

@@ -9,6 +9,7 @@ import numpy as np
 
 from casecast.arrays import Floats, Ints, present_mean
 from casecast.forecast.calibration import LEVELS, PATH_LEVELS
+from casecast.forecast.combination import luck
 from casecast.forecast.ensemble import Ensemble
 from casecast.forecast.ledger import Ledger
 from casecast.forecast.opinion import Opinion
@@ -22,7 +23,7 @@ from casecast.tables.readings import Track
 FREQUENCIES = "frequencies"
 _DAYS, _TRIAL_CASES, _MOST_DAYS_AHEAD = 84, 28, 14
 _LEAST_UNEXPLAINED = 0.8  # the members' error, over that of each lead's plain median
-_WEIGHTS, _BEYOND_LUCK = np.linspace(0, 1, 6), 2  # standard errors
+_WEIGHTS = np.linspace(0, 1, 6)
 _LEEWAY = 2  # times the greatest distance in the trial
 _ORDINARY, _ODD = (0.15, 0.85), 0.75  # quantiles of the days' means, and widths beyond them
 
@@ -46,13 +47,14 @@ def frequencies(
     if horizon.cycle == 1 or horizon.cycles_ahead > _MOST_DAYS_AHEAD or not _is_unexplained(ledger):
         return None
     days = _Days(track, recipe, task, int(ledger.origins[-_TRIAL_CASES:][0]), origin)
-    quantiles = days.quantiles(origin, PATH_LEVELS, leads)
-    if days.latest_is_odd or np.isnan(quantiles).any():
+    if days.latest_is_odd:
         return None
     losses, farthest = _trial(ensemble, ledger, days)
     best = losses.sum(axis=1).argmin()
     gains = losses[0] - losses[best]
-    if gains.sum() <= _BEYOND_LUCK * np.linalg.norm(gains) * horizon.overlap**0.5:
+    if gains.sum() <= luck(gains, horizon.overlap):
+        return None
+    if np.isnan(quantiles := days.quantiles(origin, PATH_LEVELS, leads)).any():
         return None
     # With nothing known ahead, members that stray have only mistaken the last burst for a new level.
     leeway = _LEEWAY * farthest if task.known or task.calendar.events else np.inf
