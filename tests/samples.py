@@ -20,6 +20,22 @@ def meter(days=70, freq="h", start="2023-01-02", tz=None, noise=1.0, seed=0):
     return pd.DataFrame({"time": times, "load": load, "temp": temp, "truth": truth})
 
 
+def sun_height(times):
+    """The sine of its angle at 52° north."""
+    tilt, north = np.radians(23.44) * np.sin(2 * np.pi * (times.day_of_year - 81) / 365.25), np.radians(52)
+    turn = np.cos(np.pi * (times.hour + times.minute / 60 - 12) / 12)
+    return np.asarray(np.sin(north) * np.sin(tilt) + np.cos(north) * np.cos(tilt) * turn)
+
+
+def solar_roof(start, days, seed=0):
+    """`kw` is a tenth of `sun`, which clouds take from the `clear` sky's."""
+    random, times = np.random.default_rng(seed), pd.date_range(start, periods=24 * days, freq="h")
+    clear = 1000 * sun_height(times).clip(0)
+    sun = clear * np.interp(np.arange(len(times)) / 24, np.arange(days + 1), random.uniform(0.2, 1, days + 1))
+    kw = sun * random.normal(0.1, 0.002, len(times))
+    return pd.DataFrame({"time": times, "kw": kw, "sun": sun, "clear": clear})
+
+
 def split(frame, steps=24):
     """The history without `truth`, the future of `temp`, and the truth that follows."""
     history, rest = frame.iloc[:-steps], frame.iloc[-steps:]

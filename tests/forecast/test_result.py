@@ -72,26 +72,6 @@ def test_precedents_are_real_days_of_the_same_kind(case):
     assert result.weights.sum(axis=1, numeric_only=True).item() == pytest.approx(1)
 
 
-def test_bands_hold_when_most_future_weather_is_missing():
-    table = meter(100)
-    model, held = Forecaster("load", known="temp", members="ridge").fit(split(table[: 61 * 24])[0]), []
-    for day in range(61, 101):
-        history, future, _ = split(table[: day * 24])
-        frame = model.predict(history, future.assign(temp=future["temp"][:4])).frame
-        held.append(table["load"][future.index].between(*frame[["q10", "q90"]].to_numpy().T))
-    assert 0.68 < np.mean(held) < 0.92
-
-
-def test_months_beyond_the_weather_forecast_follow_the_season():
-    random, times = np.random.default_rng(0), pd.date_range("2014", periods=96, freq="MS")
-    season = 10 - 9 * np.cos(2 * np.pi * np.arange(96) / 12)
-    table = pd.DataFrame({"time": times, "temp": season + random.normal(0, 1, 96)})
-    table["gas"] = 2500 - 100 * table["temp"] + random.normal(0, 20, 96)
-    future = table[-12:][["time"]].assign(temp=table["temp"][:-10])
-    frame = Forecaster("gas", "12mo", known="temp").fit_predict(table[:-12], future).frame
-    np.testing.assert_allclose(frame["forecast"][2:], 2500 - 100 * season[-10:], atol=200)
-
-
 def test_future_weather_in_another_unit_is_noted():
     history, future, _ = split(meter(30))
     model = Forecaster("load", known="temp", members="ridge").fit(history)

@@ -166,3 +166,14 @@ def test_only_a_level_known_from_before_counts_as_the_end_of_a_closure(shut_from
     table = school("2024-09-09", (shut_from, "2024-09-02")).drop(columns="truth")
     opinions = Forecaster("load").fit_predict(table).outlooks[0].opinions
     assert any(each.weight > 0.6 for each in opinions) == is_return
+
+
+def test_a_match_yesterday_does_not_unsettle_the_next_fortnight():
+    random, times = np.random.default_rng(0), pd.date_range("2023", periods=24 * 300, freq="h")
+    days = random.random(300) < 0.08
+    days[-15:] = np.isin(np.arange(15), [0, 6, 11])
+    match = np.repeat(days, 24) * 1
+    truth = np.asarray(100 + 800 * match * np.exp(-(((times.hour - 20) / 2.5) ** 2)))
+    table = pd.DataFrame({"time": times, "match": match, "load": truth * random.normal(1, 0.05, len(times))})
+    frame = Forecaster("load", "14d", known="match").fit_predict(table[:-336], table[-336:]).frame
+    assert np.abs(frame["forecast"] - truth[-336:]).mean() < 10

@@ -124,7 +124,7 @@ class Issuer:
         """A standard deviation. The ledger's errors were made with the true future values."""
         squares = np.zeros(len(self._leads))
         for column, filling in self._fillings.items():
-            for values in filling.values + filling.errors, filling.values - filling.errors:
+            for values in filling.low, filling.high:
                 track = with_values(self._track, column, self._origin, values)
                 other = self._ensemble.issue(self._case(track), self._horizon).centre
                 squares += (other - centre)[0, self._leads] ** 2 / 2

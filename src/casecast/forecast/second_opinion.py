@@ -5,11 +5,13 @@ Five years hold only a few separate outcomes of a year's forecast, and none that
 
 import numpy as np
 
-from casecast.arrays import Floats
+from casecast.arrays import Bools, Floats, ratio
 from casecast.forecast.calibration import DOUBT, LEVELS, network_quantiles
 from casecast.forecast.cases import Cases
 from casecast.forecast.ensemble import Ensemble
 from casecast.forecast.horizon import Horizon
+from casecast.forecast.ledger import Ledger
+from casecast.forecast.on_timeline import PRETRAINED
 from casecast.forecast.opinion import Opinion
 from casecast.tables.spans import WEEK
 
@@ -17,6 +19,8 @@ _EVEN_OUTCOMES = 4  # with so many separate outcomes, the ledger counts as much 
 # Times the ledger's usual doubt. Where known columns sway a series, other members know what it does not.
 _SURPRISING, _SURPRISING_IF_SWAYED = 1.3, 2.2
 _WIDENING = 0.6
+_ALIKE = 0.6  # of the present doubt
+_BEATEN = 0.3, 0.6  # how much nearer the others were than the network, over the distance between them
 
 
 def network_opinion(ensemble: Ensemble, case: Cases, horizon: Horizon) -> Opinion | None:
@@ -24,12 +28,26 @@ def network_opinion(ensemble: Ensemble, case: Cases, horizon: Horizon) -> Opinio
     if is_near or ledger is None or case.pretrained is None:
         return None
     scarcity = 0 if case.is_swayed else 1 / (1 + (len(ledger) / horizon.overlap / _EVEN_OUTCOMES) ** 2)
-    usual_doubt = np.median(ledger.situation[..., DOUBT].mean(axis=1))
-    surprising = usual_doubt * (_SURPRISING_IF_SWAYED if case.is_swayed else _SURPRISING)
-    familiarity = min(float(surprising / case.doubt.mean()) ** 2, 1)
+    doubts, doubt_now = ledger.situation[..., DOUBT].mean(axis=1), float(case.doubt.mean())
+    surprising = np.median(doubts) * (_SURPRISING_IF_SWAYED if case.is_swayed else _SURPRISING)
+    familiarity = min(float(surprising / doubt_now) ** 2, 1)
+    if familiarity < 1:
+        familiarity += (1 - familiarity) * _false_alarm(
+            ensemble, ledger, doubts > max(surprising, _ALIKE * doubt_now)
+        )
     # A few readings do not tell whether a change adds to the seasons or multiplies them.
     doubt = horizon.to_leads(case.doubt) * (1 + _WIDENING * (1 - familiarity))
     return as_opinion(case.pretrained, doubt, 1 - (1 - scarcity) * familiarity)
+
+
+def _false_alarm(ensemble: Ensemble, ledger: Ledger, alike: Bools) -> float:
+    """From 0 to 1, how plainly the others beat the network when it was as surprised, as after a match day."""
+    if not alike.any():
+        return 0
+    network = ledger.voter_errors[alike, :, ensemble.voters.index(PRETRAINED)] * ledger.upheaval[alike]
+    issued = ensemble.horizon.to_blocks(ledger.errors[alike])
+    lead = ratio(np.nansum(abs(network) - abs(issued)), np.nansum(abs(network - issued)), otherwise=0)
+    return float(np.interp(lead, _BEATEN, (0, 1)))
 
 
 def as_opinion(median: Floats, doubt: Floats, weight: float) -> Opinion:
