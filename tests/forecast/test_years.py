@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from samples import codes
+from samples import QUANTILES, codes, sun_height
 
 from casecast import CasecastError, Forecaster, backtest
 from casecast.forecast.wording import answer
@@ -209,3 +209,39 @@ def test_a_quiet_last_week_does_not_decide_a_whole_year(days):
     load = truth * np.random.default_rng(0).normal(1, 0.1, len(times))
     forecast, later = last_steps(pd.DataFrame({"time": times, "truth": truth, "load": load}), 365)
     assert (forecast.frame["forecast"] - later["truth"]).abs().mean() < 0.3 * later["truth"].mean()
+
+
+def street_lights(days):
+    times = pd.date_range("2023-06-01", periods=24 * days, freq="h")
+    dark = np.mean([sun_height(times + pd.Timedelta(minutes=each)) < 0 for each in range(0, 60, 5)], axis=0)
+    return pd.DataFrame({"time": times, "kw": dark * np.random.default_rng(0).normal(100, 0.5, len(times))})
+
+
+def test_street_lights_repeat_last_year_until_the_lamps_are_changed():
+    table = street_lights(480)
+    history, truth = table[:-720], table["kw"][-720:].to_numpy()
+    model = Forecaster("kw", "30d").fit(history[:-72])
+    frame = model.predict(history).frame
+    assert np.abs(frame["forecast"] - truth).mean() < 1
+    assert frame["q90"][12::24].max() < 1
+
+    holed = model.predict(history.drop(history.index[100 * 24 : 102 * 24])).frame
+    assert holed[QUANTILES].notna().all(axis=None)
+
+    dimmed = history.assign(kw=history["kw"] * np.where(history.index < len(history) - 72, 1, 0.5))
+    assert "last year" not in model.predict(dimmed).weights
+
+
+def test_two_idle_summers_do_not_make_the_autumn_certain():
+    random, times = np.random.default_rng(0), pd.date_range("2022", "2023-09-30")
+    is_heated = ~times.month.isin(range(5, 10))
+    table = pd.DataFrame({"time": times, "gas": is_heated * random.normal(100, 20, len(times))})
+    assert "last year" not in Forecaster("gas", "30d").fit_predict(table).weights
+
+
+@pytest.mark.parametrize(
+    ("days", "horizon", "is_noted"), [(60, "30d", True), (60, "7d", False), (365, "30d", False)]
+)
+def test_a_season_that_the_history_lacks_is_noted(days, horizon, is_noted):
+    daily = street_lights(days).resample("D", on="time").sum().reset_index()
+    assert ("season_unseen" in codes(Forecaster("kw", horizon).fit_predict(daily))) == is_noted

@@ -16,6 +16,7 @@ from casecast.forecast.ledger import Ledger
 from casecast.forecast.tops import Top
 
 LEVELS = np.array([0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95])
+MEDIAN = len(LEVELS) // 2
 PATHS = 400
 PATH_LEVELS = (np.arange(PATHS) + 0.5) / PATHS
 _PENALTY = 80.0  # on the spread's slopes, in cases
@@ -36,6 +37,11 @@ class Standard:
     fine_quantiles: Floats  # one for each path
     past: Floats  # (case, lead)
     top: Top | None = None
+
+    def around(self, centre: Floats, spread: Floats, levels: Floats) -> Floats:
+        """(level, lead), at `LEVELS` or `PATH_LEVELS`."""
+        values = centre + spread * (self.quantiles if levels is LEVELS else self.fine_quantiles)[:, None]
+        return self.top.lowered(values, centre + spread * self.quantiles[MEDIAN]) if self.top else values
 
     def path_ranks(self, leads: Ints, seed: int) -> Ints:
         """(path, lead), as places in `fine_quantiles`. Each path follows one past error's course."""
@@ -159,7 +165,7 @@ def _standard(errors: Floats, independent_cases: float) -> Standard:
     quantiles = np.interp(levels * (len(present) + 1) - 1, np.arange(len(present)), present)
     # A few cases show neither a lasting bias nor the whole range. Their errors, made while the members knew
     # less, are already on the large side, so Student's t would widen too much.
-    median = quantiles[len(LEVELS) // 2]
+    median = quantiles[MEDIAN]
     widening = np.sqrt(1 + 1 / independent_cases)
     trust = independent_cases / (independent_cases + 30)
     quantiles = trust * median + widening * (

@@ -15,12 +15,13 @@ from casecast.tables.spans import DAY
 
 SIMPLE_FORECAST, SERIES_FAILED = "simple_forecast", "series_failed"
 _FEWEST_CHANGES, _LEAP = 100, 1.25
+_SEASON_SHOWS, _NEARLY_A_YEAR = 21, 350  # days ahead, and days of readings
 
 
 def cautions(outlook: Outlook, model: SeriesModel, given: Track, changes: list[Change]) -> list[Note]:
     """`given` is the track as the user supplied it, with any rows after the origin."""
     task, target, origin = outlook.task, outlook.target, outlook.origin
-    notes = _staleness(outlook) + _doubted_reading(outlook)
+    notes = _staleness(outlook) + _doubted_reading(outlook) + _unseen_season(outlook)
     notes += [Note("restated", 1, sentence) for sentence in model.restatements]
     if not outlook.members:
         found = int(np.isfinite(model.history.columns[target]).sum())
@@ -70,6 +71,20 @@ def _staleness(outlook: Outlook) -> list[Note]:
         message = f"{last}, so the forecast is of a time that ended {counted(days, 'day')} ago."
         notes.append(Note("stale_data", days, message))
     return notes
+
+
+def _unseen_season(outlook: Outlook) -> list[Note]:
+    track, horizon = outlook.track, outlook.task.horizon
+    days_a_step, extent = horizon.step.mean_seconds / DAY, track.extent(outlook.target)
+    assert extent is not None
+    days = round((outlook.origin - extent[0]) * days_a_step)
+    if horizon.reach * days_a_step < _SEASON_SHOWS or days >= _NEARLY_A_YEAR:
+        return []
+    message = (
+        f"{outlook.target!r} has {counted(days, 'day')} of readings, none from this time of year; "
+        "if it follows the seasons, as heating or solar output does, it may leave the bands."
+    )
+    return [Note("season_unseen", days, message)]
 
 
 def _doubted_reading(outlook: Outlook) -> list[Note]:

@@ -8,12 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from casecast.arrays import Floats, Ints, present_mean
-from casecast.forecast.calibration import LEVELS, PATH_LEVELS
+from casecast.forecast.calibration import LEVELS, MEDIAN, PATH_LEVELS
 from casecast.forecast.combination import luck
 from casecast.forecast.ensemble import Ensemble
 from casecast.forecast.ledger import Ledger
 from casecast.forecast.opinion import Opinion
-from casecast.forecast.outlook import MEDIAN
 from casecast.forecast.recipe import Recipe
 from casecast.forecast.scores import pinball
 from casecast.forecast.task import Task, origins_at

@@ -8,16 +8,18 @@ import numpy as np
 
 from casecast.arrays import Floats, Ints, ratio
 from casecast.errors import CasecastError
+from casecast.forecast.calibration import MEDIAN
 from casecast.forecast.cases import Cases, build_cases
 from casecast.forecast.chronos import CHRONOS
 from casecast.forecast.closures import opinion_after_closure
 from casecast.forecast.filling import fillings
 from casecast.forecast.frequencies import FREQUENCIES, Frequencies, frequencies
+from casecast.forecast.last_year import LAST_YEAR, last_years_opinion
 from casecast.forecast.members import dynamics, has_full_set
 from casecast.forecast.members.cable import CableMember, Likeness
 from casecast.forecast.on_timeline import DYNAMICS, PRETRAINED
 from casecast.forecast.opinion import Opinion, blended
-from casecast.forecast.outlook import HIGH, LOW, MEDIAN, Outlook
+from casecast.forecast.outlook import HIGH, LOW, Outlook
 from casecast.forecast.scenarios import Change, as_usual, changed, with_values
 from casecast.forecast.second_opinion import network_opinion
 from casecast.forecast.series_model import SeriesModel
@@ -64,6 +66,10 @@ class Issuer:
         weights = dict(zip(ensemble.voters, shares, strict=True))
         self._dynamics = self._dynamics_opinion(further, weights)
         self._frequencies = self._tried_frequencies()
+        self._last_year = None
+        if ensemble.members and ensemble.reserves:
+            positions, centre = self._origin + self._horizon.gap + leads, issued.centre[0, leads]
+            self._last_year = last_years_opinion(ensemble, track, recipe, positions, centre, spread)
         self._network_vote = weights[PRETRAINED] if PRETRAINED in members else None
         opinions = self._opinions(track, case, issued.centre)
         self._median = self._median_of(issued.centre, opinions)
@@ -147,11 +153,12 @@ class Issuer:
         opinions = dict(self._dynamics)
         if self._frequencies and (usual := self._frequencies.beside(centre[0, self._leads])):
             opinions[FREQUENCIES] = usual
-        return opinions | {
+        opinions |= {
             name: replace(each, quantiles=each.quantiles[:, self._leads])
             for name, each in found.items()
             if each
         }
+        return opinions | ({LAST_YEAR: self._last_year} if self._last_year else {})
 
     def _tried_frequencies(self) -> Frequencies | None:
         """Someone who named fewer members than the default hears only from those."""

@@ -16,7 +16,6 @@ from casecast.forecast.recipe import Recipe
 from casecast.forecast.task import Task
 from casecast.tables.readings import Track
 
-MEDIAN = int(np.searchsorted(LEVELS, 0.5))
 LOW, HIGH = (int(place) for place in np.searchsorted(LEVELS, [0.1, 0.9]))
 
 
@@ -71,13 +70,13 @@ class Outlook:
     @cached_property
     def quantiles(self) -> Floats:
         """(lead, level)."""
-        return self._in_order(lambda each: each._at(LEVELS, each.standard.quantiles)).T
+        return self._in_order(lambda each: each._at(LEVELS)).T
 
     @cached_property
     def paths(self) -> Floats:
         """(path, lead), each equally likely."""
         ranks = self.standard.path_ranks(self.leads, self.task.seed)
-        levels = self._in_order(lambda each: each._at(PATH_LEVELS, each.standard.fine_quantiles))
+        levels = self._in_order(lambda each: each._at(PATH_LEVELS))
         return np.take_along_axis(levels, ranks, axis=0)
 
     @cached_property
@@ -88,11 +87,8 @@ class Outlook:
             else self._in_order(lambda each: np.asarray(each.what_if_median))
         )
 
-    def _at(self, levels: Floats, standard_errors: Floats) -> Floats:
-        values = self.centre + self.spread * standard_errors[:, None]
-        if top := self.standard.top:
-            values = top.lowered(values, self.centre + self.spread * self.standard.quantiles[MEDIAN])
-        return blended(values, levels, self.opinions)
+    def _at(self, levels: Floats) -> Floats:
+        return blended(self.standard.around(self.centre, self.spread, levels), levels, self.opinions)
 
     def _in_order(self, standard: Callable[[Outlook], Floats]) -> Floats:
         """Where a range's ends would cross at some level, they change places."""

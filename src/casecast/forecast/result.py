@@ -12,10 +12,10 @@ import pandas as pd
 
 from casecast.arrays import present_mean
 from casecast.errors import CasecastError, check_choice
-from casecast.forecast.calibration import LEVELS
+from casecast.forecast.calibration import LEVELS, MEDIAN
 from casecast.forecast.cautions import SERIES_FAILED, SIMPLE_FORECAST
 from casecast.forecast.limits import Limit, chances
-from casecast.forecast.outlook import MEDIAN, Outlook
+from casecast.forecast.outlook import Outlook
 from casecast.forecast.periods import MEASURES, measured, periods, summary
 from casecast.forecast.precedents import precedents_of
 from casecast.forecast.scenarios import Change

@@ -10,7 +10,8 @@ import numpy as np
 
 from casecast.arrays import Floats
 
-_FEWEST_READINGS, _FEWEST_OVERSHOOTS = 100, 5
+_FEWEST_READINGS = 100
+_LUCK = 4  # overshoots beyond the one that is due; less where a reading is drawn for several cases
 _KNOTS, _FIRST_SHARE, _READINGS_ABOVE = 6, 0.1, 3  # what lies above the first knot, and above the last
 
 
@@ -28,7 +29,7 @@ class Top:
         issued, spreads, outcome = issued[present], spreads[present], outcome[present]
         drawn = issued + spreads * np.random.default_rng(0).permutation((outcome - issued) / spreads)
         readings, overshoots = len(outcome) / overlap, np.sum(drawn > outcome.max() + 1e-3) / overlap
-        if readings < _FEWEST_READINGS or overshoots < _FEWEST_OVERSHOOTS:
+        if readings < _FEWEST_READINGS or overshoots < 1 + _LUCK / overlap**0.5:
             return None
         levels = 1 - np.geomspace(_FIRST_SHARE, _READINGS_ABOVE / readings, _KNOTS)
         knots, seen = np.quantile([drawn, outcome], levels, axis=1).T

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from casecast.forecast.calibration import MEDIAN
 from casecast.forecast.limits import WARN_AT, Limit, chances
-from casecast.forecast.outlook import MEDIAN, Outlook
+from casecast.forecast.outlook import Outlook
 from casecast.forecast.periods import measured, periods, summary
 from casecast.forecast.scenarios import Change
 from casecast.notes import figure

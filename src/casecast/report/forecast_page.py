@@ -6,8 +6,9 @@ import numpy as np
 
 from casecast.arrays import present_mean
 from casecast.forecast import wording
+from casecast.forecast.calibration import MEDIAN
 from casecast.forecast.limits import Limit
-from casecast.forecast.outlook import HIGH, LOW, MEDIAN, Outlook
+from casecast.forecast.outlook import HIGH, LOW, Outlook
 from casecast.forecast.periods import periods, summary
 from casecast.forecast.precedents import Precedent, precedents_of
 from casecast.forecast.ranges import pairs_of
