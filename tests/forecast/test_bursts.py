@@ -26,11 +26,13 @@ def test_quiet_hours_are_zero_and_busy_ones_have_the_true_quantiles():
     assert (np.diff(frame[QUANTILES]) >= 0).all()
 
 
-def test_one_burst_at_the_end_does_not_fill_the_day():
-    table = water()
+@pytest.mark.parametrize("known", [[], ["temp"]])
+def test_one_burst_at_the_end_does_not_fill_the_day(known):
+    table, weather = water(), meter(121, start="2024")[["time", *known]]
     table.loc[table["time"].dt.hour.isin([7, 18, 19]) & (table.index // 24 % 2 == 0), "litres"] = 0
     table.loc[len(table) - 1, "litres"] = 70
-    assert Forecaster("litres").fit_predict(table).frame["forecast"].mean() < 8
+    table = table.merge(weather, how="right")
+    assert Forecaster("litres", known=known).fit_predict(table).frame["forecast"].mean() < 8
 
 
 @pytest.mark.parametrize(("slip", "has_a_vote"), [(0, True), (10, False)])
@@ -58,6 +60,15 @@ def test_a_planned_event_counts_though_none_was_recent():
     planned = model.predict(history, future.assign(event=1.0))
     assert quiet.weights["frequencies"][0] > 0.5 and planned.frame["forecast"].mean() > 100
     np.testing.assert_allclose(quiet.frame["what_if"], planned.frame["forecast"], rtol=0.05)
+
+
+def test_a_car_charges_for_whole_nights_or_not_at_all():
+    random, times = np.random.default_rng(0), pd.date_range("2024", periods=24 * 150, freq="h")
+    charges = np.repeat(random.random(150) < 0.35, 24) & (times.hour < 4)
+    table = pd.DataFrame({"time": times, "kw": 7 * charges + random.gamma(2, 0.1, len(times))})
+    nights = (Forecaster("kw").fit_predict(table).outlooks[0].paths[:, :4] > 5).sum(axis=1)
+    assert (nights == 4).sum() > 0.8 * (nights > 0).sum()
+    assert (nights == 4).mean() == pytest.approx(charges[::24][-84:].mean(), abs=0.03)
 
 
 def test_a_series_with_a_routine_does_without():

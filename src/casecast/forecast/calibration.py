@@ -43,15 +43,16 @@ class Standard:
         values = centre + spread * (self.quantiles if levels is LEVELS else self.fine_quantiles)[:, None]
         return self.top.lowered(values, centre + spread * self.quantiles[MEDIAN]) if self.top else values
 
-    def path_ranks(self, leads: Ints, seed: int) -> Ints:
-        """(path, lead), as places in `fine_quantiles`. Each path follows one past error's course."""
+    def courses(self, leads: Ints, seed: int) -> Floats:
+        """(path, lead), by which paths are ranked at each lead. Each follows one past error's course."""
         random = np.random.default_rng(seed)
         past = self.past[:, np.minimum(leads, self.past.shape[1] - 1)]
         other = past[random.integers(len(past), size=PATHS)] * random.choice([-1, 1], (PATHS, 1))
         # The fewer the past errors, the less they are trusted to show every course.
         blend = max(0.3, 3 / np.sqrt(len(past)))
-        courses = past[np.arange(PATHS) % len(past)] + blend * other + random.normal(0, 0.01, (PATHS, 1))
-        return np.asarray(courses.argsort(axis=0).argsort(axis=0))
+        return np.asarray(
+            past[np.arange(PATHS) % len(past)] + blend * other + random.normal(0, 0.01, (PATHS, 1))
+        )
 
 
 def situation(

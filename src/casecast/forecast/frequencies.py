@@ -20,7 +20,7 @@ from casecast.tables.health import without_spikes
 from casecast.tables.readings import Track
 
 FREQUENCIES = "frequencies"
-_DAYS, _TRIAL_CASES, _MOST_DAYS_AHEAD = 84, 28, 14
+_DAYS, _TRIAL_CASES, _MOST_DAYS_AHEAD = 84, 56, 14
 _LEAST_UNEXPLAINED = 0.8  # the members' error, over that of each lead's plain median
 _WEIGHTS = np.linspace(0, 1, 6)
 _LEEWAY = 2  # times the greatest distance in the trial
@@ -36,6 +36,10 @@ class Frequencies:
         """None where the members foresee what the trial never met, such as a planned event."""
         return self.opinion if _distance(centre, self.opinion.median) <= self.leeway else None
 
+    def is_explained(self, centre: Floats, as_usual: Floats) -> bool:
+        """Whether the members would lie much nearer if the known columns were as usual."""
+        return bool(_distance(as_usual, self.opinion.median) < _distance(centre, self.opinion.median) / 2)
+
 
 def frequencies(
     ensemble: Ensemble, track: Track, recipe: Recipe, task: Task, origin: int, leads: Ints
@@ -48,16 +52,18 @@ def frequencies(
     days = _Days(track, recipe, task, int(ledger.origins[-_TRIAL_CASES:][0]), origin)
     if days.latest_is_odd:
         return None
-    losses, farthest = _trial(ensemble, ledger, days)
-    best = losses.sum(axis=1).argmin()
-    gains = losses[0] - losses[best]
-    if gains.sum() <= luck(gains, horizon.overlap):
-        return None
     if np.isnan(quantiles := days.quantiles(origin, PATH_LEVELS, leads)).any():
         return None
-    # With nothing known ahead, members that stray have only mistaken the last burst for a new level.
-    leeway = _LEEWAY * farthest if task.known or task.calendar.events else np.inf
-    return Frequencies(Opinion(PATH_LEVELS, quantiles, float(_WEIGHTS[best])), leeway)
+    losses, distances = _trial(ensemble, ledger, days)
+    # The later half follows a change sooner, and the whole shows a gain that comes on few days.
+    for tried in slice(-_TRIAL_CASES // 2, None), slice(None):
+        best = losses[:, tried].sum(axis=1).argmin()
+        gains = losses[0, tried] - losses[best, tried]
+        if gains.sum() > luck(gains, horizon.overlap):
+            leeway = _LEEWAY * float(np.fmax.reduce(distances[tried]))
+            courses = days.courses(leads, quantiles[len(quantiles) // 2], task.seed)
+            return Frequencies(Opinion(PATH_LEVELS, quantiles, float(_WEIGHTS[best]), courses), leeway)
+    return None
 
 
 class _Days:
@@ -90,6 +96,13 @@ class _Days:
         by_step = np.take_along_axis(np.sort(readings, axis=0), places.astype(int), axis=0)
         return by_step[:, (self.horizon.gap + leads) % self.horizon.cycle]
 
+    def courses(self, leads: Ints, median: Floats, seed: int) -> Floats:
+        """(path, lead): runs of the days themselves, with a little noise to break their ties."""
+        days, (ahead, steps) = self.values[-_DAYS:], np.divmod(self.horizon.gap + leads, self.horizon.cycle)
+        runs = days[((PATH_LEVELS[:, None] * len(days)).astype(int) + ahead) % len(days), steps]
+        noise = np.random.default_rng(seed).normal(0, 1e-3, runs.shape)
+        return np.asarray(noise + np.where(np.isnan(runs), median, runs))
+
 
 def _is_unexplained(ledger: Ledger) -> bool:
     """Where the members know much more than the time of day, the trial is not worth its time."""
@@ -99,8 +112,8 @@ def _is_unexplained(ledger: Ledger) -> bool:
     return bool(own > _LEAST_UNEXPLAINED * others)
 
 
-def _trial(ensemble: Ensemble, ledger: Ledger, days: _Days) -> tuple[Floats, float]:
-    """The losses as (weight, case), and the greatest distance between the two forecasts."""
+def _trial(ensemble: Ensemble, ledger: Ledger, days: _Days) -> tuple[Floats, Floats]:
+    """The losses as (weight, case), and each case's distance between the two forecasts."""
     tried, horizon, calibration = slice(-_TRIAL_CASES, None), ensemble.horizon, ensemble.calibration
     origins, leads = ledger.origins[tried], np.arange(horizon.steps)
     spreads = horizon.to_leads(calibration.spread(origins, ledger.situation[tried], ledger))
@@ -110,7 +123,7 @@ def _trial(ensemble: Ensemble, ledger: Ledger, days: _Days) -> tuple[Floats, flo
     losses = np.array(
         [np.nansum(pinball(errors - weight * change, LEVELS), axis=(1, 2)) for weight in _WEIGHTS]
     )
-    return losses, float(np.fmax.reduce(_distance(ledger.issued[tried], past[..., MEDIAN])))
+    return losses, _distance(ledger.issued[tried], past[..., MEDIAN])
 
 
 def _distance(one: Floats, other: Floats) -> Floats:

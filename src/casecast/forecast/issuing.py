@@ -56,7 +56,7 @@ class Issuer:
         spread = np.maximum(spread[leads], spread[further])
         if self._fillings:
             low, high = calibration.standard.quantiles[[LOW, HIGH]]
-            added = _DEVIATIONS_IN_BAND * self._doubt_of_filling(issued.centre)
+            added = _DEVIATIONS_IN_BAND * self._doubt_of_filling(issued.centre[0, leads])
             spread = np.hypot(spread, ratio(added, high - low, otherwise=0))
         self._bias = spread * calibration.standard.quantiles[MEDIAN]
 
@@ -65,7 +65,7 @@ class Issuer:
         shares = ensemble.combiner.shares(issued.accuracy[0, 0], self._horizon.places[leads]).tolist()
         weights = dict(zip(ensemble.voters, shares, strict=True))
         self._dynamics = self._dynamics_opinion(further, weights)
-        self._frequencies = self._tried_frequencies()
+        self._frequencies = self._tried_frequencies(issued.centre[0, leads])
         self._last_year = None
         if ensemble.members and ensemble.reserves:
             positions, centre = self._origin + self._horizon.gap + leads, issued.centre[0, leads]
@@ -131,10 +131,12 @@ class Issuer:
         squares = np.zeros(len(self._leads))
         for column, filling in self._fillings.items():
             for values in filling.low, filling.high:
-                track = with_values(self._track, column, self._origin, values)
-                other = self._ensemble.issue(self._case(track), self._horizon).centre
-                squares += (other - centre)[0, self._leads] ** 2 / 2
+                other = self._centre_with(with_values(self._track, column, self._origin, values))
+                squares += (other - centre) ** 2 / 2
         return np.sqrt(squares)
+
+    def _centre_with(self, track: Track) -> Floats:
+        return np.asarray(self._ensemble.issue(self._case(track), self._horizon).centre[0, self._leads])
 
     def _case(self, track: Track) -> Cases:
         return build_cases(
@@ -160,11 +162,21 @@ class Issuer:
         }
         return opinions | ({LAST_YEAR: self._last_year} if self._last_year else {})
 
-    def _tried_frequencies(self) -> Frequencies | None:
+    def _tried_frequencies(self, centre: Floats) -> Frequencies | None:
         """Someone who named fewer members than the default hears only from those."""
-        if self._ensemble.is_simple or not has_full_set(self._task.members):
+        task, track = self._task, self._track
+        if self._ensemble.is_simple or not has_full_set(task.members):
             return None
-        return frequencies(self._ensemble, self._track, self._recipe, self._task, self._origin, self._leads)
+        found = frequencies(self._ensemble, track, self._recipe, task, self._origin, self._leads)
+        if found is None or (task.calendar.events and self._own_case.special.any()):
+            return found
+        if task.known and found.beside(centre):
+            return found
+        for column in task.known:
+            track = as_usual(track, column, self._origin, task)
+        # Members that stray with nothing unusual ahead have only mistaken the last burst for a new level.
+        is_foreseen = task.known and found.is_explained(centre, self._centre_with(track))
+        return found if is_foreseen else replace(found, leeway=np.inf)
 
     def _dynamics_opinion(self, further: Ints, weights: dict[str, float]) -> dict[str, Opinion]:
         """Its median so counts twice: the others share much, and its record was made on fewer cases."""

@@ -16,6 +16,7 @@ class Opinion:
     levels: Floats
     quantiles: Floats  # (level, lead)
     weight: float
+    courses: Floats | None = None  # (path, lead), if it also knows how the leads go together
 
     @property
     def median(self) -> Floats:

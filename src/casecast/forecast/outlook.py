@@ -75,9 +75,10 @@ class Outlook:
     @cached_property
     def paths(self) -> Floats:
         """(path, lead), each equally likely."""
-        ranks = self.standard.path_ranks(self.leads, self.task.seed)
+        offered = [each.courses for each in self.opinions if each.courses is not None and each.weight > 0.5]
+        courses = offered[-1] if offered else self.standard.courses(self.leads, self.task.seed)
         levels = self._in_order(lambda each: each._at(PATH_LEVELS))
-        return np.take_along_axis(levels, ranks, axis=0)
+        return np.take_along_axis(levels, courses.argsort(axis=0).argsort(axis=0), axis=0)
 
     @cached_property
     def what_if(self) -> Floats | None:
