@@ -66,7 +66,10 @@ def test_a_car_charges_for_whole_nights_or_not_at_all():
     random, times = np.random.default_rng(0), pd.date_range("2024", periods=24 * 150, freq="h")
     charges = np.repeat(random.random(150) < 0.35, 24) & (times.hour < 4)
     table = pd.DataFrame({"time": times, "kw": 7 * charges + random.gamma(2, 0.1, len(times))})
-    nights = (Forecaster("kw").fit_predict(table).outlooks[0].paths[:, :4] > 5).sum(axis=1)
+    paths = Forecaster("kw").fit_predict(table).outlooks[0].paths[:, :4]
+    nights = (paths > 5).sum(axis=1)
+    peak = 7 + random.gamma(2, 0.1, (10_000, 4)).max(axis=1).mean()
+    assert paths[nights == 4].max(axis=1).mean() == pytest.approx(peak, abs=0.05)
     assert (nights == 4).sum() > 0.8 * (nights > 0).sum()
     assert (nights == 4).mean() == pytest.approx(charges[::24][-84:].mean(), abs=0.03)
 
