@@ -17,7 +17,7 @@ from casecast.forecast.horizon import Horizon
 from casecast.forecast.ledger import Ledger
 from casecast.forecast.members import has_full_set
 from casecast.forecast.on_timeline import PRETRAINED
-from casecast.forecast.opinion import Opinion
+from casecast.forecast.opinions.opinion import Opinion
 from casecast.forecast.recipe import Recipe
 from casecast.forecast.task import Task
 from casecast.forecast.window import Window

@@ -11,7 +11,7 @@ from casecast.arrays import Floats, Ints
 from casecast.forecast.calibration import LEVELS, PATH_LEVELS, Standard
 from casecast.forecast.ledger import Ledger
 from casecast.forecast.members.cable import Likeness
-from casecast.forecast.opinion import Opinion, blended
+from casecast.forecast.opinions.opinion import Opinion, blended
 from casecast.forecast.recipe import Recipe
 from casecast.forecast.task import Task
 from casecast.tables.readings import Track

@@ -6,13 +6,11 @@ there. The latest readings show it at once.
 
 import numpy as np
 
-from casecast.arrays import Floats, Ints, present_mean, ratio
+from casecast.arrays import Floats, present_mean, ratio
 from casecast.forecast.calibration import PATH_LEVELS
-from casecast.forecast.ensemble import Ensemble
-from casecast.forecast.opinion import Opinion
-from casecast.forecast.recipe import Recipe
+from casecast.forecast.opinions.opinion import Opinion
+from casecast.forecast.question import Question
 from casecast.tables.health import without_spikes
-from casecast.tables.readings import Track
 from casecast.tables.spans import DAY
 
 LAST_YEAR = "last year"
@@ -20,15 +18,14 @@ _YEAR, _JUDGED_DAYS, _FEWEST_DAYS, _LATEST_DAYS, _LAG_DAYS = 364, 84, 21, 2, 21
 _ERRORS = 0.3, 0.6  # last year's over the members': from all of the weight to none
 
 
-def last_years_opinion(
-    ensemble: Ensemble, track: Track, recipe: Recipe, positions: Ints, centre: Floats, spread: Floats
-) -> Opinion | None:
+def last_years_opinion(question: Question, spread: Floats) -> Opinion | None:
     """Its bands are the calibrated ones, as much narrower as its errors have been."""
-    horizon, ledger, extent = ensemble.horizon, ensemble.ledger, track.extent(recipe.target)
-    assert ledger is not None and extent is not None
+    track, recipe, horizon = question.track, question.recipe, question.horizon
     cycle, year = horizon.cycle, _YEAR * horizon.cycle
     if recipe.is_swayed or DAY % horizon.step.mean_seconds or not 7 * cycle < horizon.reach <= year:
         return None
+    extent = track.extent(recipe.target)
+    assert extent is not None
     start = extent[1] - _JUDGED_DAYS * cycle - year
     values = track.window(recipe.target, start, extent[1])
     values = recipe.scale.apply(without_spikes(values, recipe.spike_limits, cycle))
@@ -37,14 +34,14 @@ def last_years_opinion(
         return None
     # The latest days count apart, as new lamps make last year useless overnight.
     error = np.max([present_mean(errors), present_mean(errors[-_LATEST_DAYS * cycle :])])
-    share = ratio(error, present_mean(np.abs(ledger.errors[-_JUDGED_DAYS:])))
+    share = ratio(error, present_mean(np.abs(question.ledger.errors[-_JUDGED_DAYS:])))
     # Idle months repeat last year too, but no better than they repeat each other.
     changes = np.abs(values[year:] - values[year - _LAG_DAYS * cycle : -_LAG_DAYS * cycle])
     if not (share < _ERRORS[1] and present_mean(errors - _ERRORS[0] * changes) < 0):
         return None
-    then = values.take(positions - year - start, mode="clip")
+    then = values.take(question.origin + horizon.gap + question.leads - year - start, mode="clip")
     is_missing = np.isnan(then)
-    quantiles = ensemble.calibration.standard.around(
-        np.where(is_missing, centre, then), np.where(is_missing, 1, share) * spread, PATH_LEVELS
+    quantiles = question.ensemble.calibration.standard.around(
+        np.where(is_missing, question.centre, then), np.where(is_missing, 1, share) * spread, PATH_LEVELS
     )
     return Opinion(PATH_LEVELS, quantiles, float(np.interp(share, _ERRORS, (1, 0))))

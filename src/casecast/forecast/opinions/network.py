@@ -7,12 +7,9 @@ import numpy as np
 
 from casecast.arrays import Bools, Floats, ratio
 from casecast.forecast.calibration import DOUBT, LEVELS, network_quantiles
-from casecast.forecast.cases import Cases
-from casecast.forecast.ensemble import Ensemble
-from casecast.forecast.horizon import Horizon
-from casecast.forecast.ledger import Ledger
 from casecast.forecast.on_timeline import PRETRAINED
-from casecast.forecast.opinion import Opinion
+from casecast.forecast.opinions.opinion import Opinion
+from casecast.forecast.question import Question
 from casecast.tables.spans import WEEK
 
 _EVEN_OUTCOMES = 4  # with so many separate outcomes, the ledger counts as much as the network
@@ -23,27 +20,23 @@ _ALIKE = 0.6  # of the present doubt
 _BEATEN = 0.3, 0.6  # how much nearer the others were than the network, over the distance between them
 
 
-def network_opinion(ensemble: Ensemble, case: Cases, horizon: Horizon) -> Opinion | None:
-    ledger, is_near = ensemble.ledger, horizon.reach * horizon.step.mean_seconds <= WEEK
-    if is_near or ledger is None or case.pretrained is None:
+def network_opinion(question: Question) -> Opinion | None:
+    case, ledger, horizon = question.case, question.ledger, question.horizon
+    if horizon.reach * horizon.step.mean_seconds <= WEEK or case.pretrained is None:
         return None
     scarcity = 0 if case.is_swayed else 1 / (1 + (len(ledger) / horizon.overlap / _EVEN_OUTCOMES) ** 2)
     doubts, doubt_now = ledger.situation[..., DOUBT].mean(axis=1), float(case.doubt.mean())
     surprising = np.median(doubts) * (_SURPRISING_IF_SWAYED if case.is_swayed else _SURPRISING)
     familiarity = min(float(surprising / doubt_now) ** 2, 1)
-    if familiarity < 1:
-        familiarity += (1 - familiarity) * _false_alarm(
-            ensemble, ledger, doubts > max(surprising, _ALIKE * doubt_now)
-        )
+    familiarity += (1 - familiarity) * _false_alarm(question, doubts > max(surprising, _ALIKE * doubt_now))
     # A few readings do not tell whether a change adds to the seasons or multiplies them.
     doubt = horizon.to_leads(case.doubt) * (1 + _WIDENING * (1 - familiarity))
     return as_opinion(case.pretrained, doubt, 1 - (1 - scarcity) * familiarity)
 
 
-def _false_alarm(ensemble: Ensemble, ledger: Ledger, alike: Bools) -> float:
+def _false_alarm(question: Question, alike: Bools) -> float:
     """From 0 to 1, how plainly the others beat the network when it was as surprised, as after a match day."""
-    if not alike.any():
-        return 0
+    ensemble, ledger = question.ensemble, question.ledger
     network = ledger.voter_errors[alike, :, ensemble.voters.index(PRETRAINED)] * ledger.upheaval[alike]
     issued = ensemble.horizon.to_blocks(ledger.errors[alike])
     lead = ratio(np.nansum(abs(network) - abs(issued)), np.nansum(abs(network - issued)), otherwise=0)

@@ -7,14 +7,15 @@ which level is the normal one.
 import numpy as np
 
 from casecast.arrays import Ints, present_mean
-from casecast.forecast.cases import DOUBTS_IN_BAND, Cases
+from casecast.forecast.cases import DOUBTS_IN_BAND
 from casecast.forecast.horizon import Horizon
-from casecast.forecast.on_timeline import OnTimeline
-from casecast.forecast.opinion import Opinion
+from casecast.forecast.on_timeline import PRETRAINED, OnTimeline
+from casecast.forecast.opinions.network import as_opinion
+from casecast.forecast.opinions.opinion import Opinion
 from casecast.forecast.pretrained.forecasts import pretrained_forecasts
+from casecast.forecast.question import Question
 from casecast.forecast.recipe import Recipe
 from casecast.forecast.seasons import with_seasons
-from casecast.forecast.second_opinion import as_opinion
 from casecast.tables.readings import Track
 from casecast.tables.spans import DAY
 
@@ -24,11 +25,10 @@ _LEAST_DEPTH = 6  # in usual changes from one working day to the next
 _NORMAL, _NEAR = 0.7, 0.3  # a quantile of all days' means, and a share of the closure's depth
 
 
-def opinion_after_closure(
-    case: Cases, track: Track, recipe: Recipe, horizon: Horizon, vote: float
-) -> Opinion | None:
-    """The network's, as if the closed days had no readings. It takes its own `vote` and most others."""
-    placed, origin = case.placed, int(case.origins[0])
+def opinion_after_closure(question: Question) -> Opinion | None:
+    """The network's, as if the closed days had no readings. It takes its own vote and most others."""
+    case, track, recipe, horizon = question.case, question.track, question.recipe, question.horizon
+    placed, origin = case.placed, question.origin
     # A series that the weather sways has its lulls from that.
     if placed is None or recipe.is_swayed or not recipe.is_weekly or horizon.step.mean_seconds > DAY:
         return None
@@ -38,7 +38,7 @@ def opinion_after_closure(
     values = placed.timeline.target.copy()
     values[rows] = np.nan
     median, band = with_seasons(*pretrained_forecasts(placed, values), track, recipe, horizon, case.origins)
-    return as_opinion(median, band / DOUBTS_IN_BAND, (2 + vote) / 3)
+    return as_opinion(median, band / DOUBTS_IN_BAND, (2 + question.weights[PRETRAINED]) / 3)
 
 
 def _lull(placed: OnTimeline) -> tuple[Ints, float, float]:

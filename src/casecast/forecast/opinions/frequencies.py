@@ -12,7 +12,8 @@ from casecast.forecast.calibration import LEVELS, MEDIAN, PATH_LEVELS
 from casecast.forecast.combination import luck
 from casecast.forecast.ensemble import Ensemble
 from casecast.forecast.ledger import Ledger
-from casecast.forecast.opinion import Opinion
+from casecast.forecast.opinions.opinion import Opinion
+from casecast.forecast.question import Question
 from casecast.forecast.recipe import Recipe
 from casecast.forecast.scores import pinball
 from casecast.forecast.task import Task, origins_at
@@ -36,34 +37,37 @@ class Frequencies:
         """None where the members foresee what the trial never met, such as a planned event."""
         return self.opinion if _distance(centre, self.opinion.median) <= self.leeway else None
 
-    def is_explained(self, centre: Floats, as_usual: Floats) -> bool:
-        """Whether the members would lie much nearer if the known columns were as usual."""
-        return bool(_distance(as_usual, self.opinion.median) < _distance(centre, self.opinion.median) / 2)
 
-
-def frequencies(
-    ensemble: Ensemble, track: Track, recipe: Recipe, task: Task, origin: int, leads: Ints
-) -> Frequencies | None:
+def frequencies(question: Question) -> Frequencies | None:
     """Their weight is what would have done best on the latest cases."""
-    ledger, horizon = ensemble.ledger, task.horizon
-    assert ledger is not None
+    ledger, task, origin, leads = question.ledger, question.task, question.origin, question.leads
+    horizon = task.horizon
     if horizon.cycle == 1 or horizon.cycles_ahead > _MOST_DAYS_AHEAD or not _is_unexplained(ledger):
         return None
-    days = _Days(track, recipe, task, int(ledger.origins[-_TRIAL_CASES:][0]), origin)
+    days = _Days(question.track, question.recipe, task, int(ledger.origins[-_TRIAL_CASES:][0]), origin)
     if days.latest_is_odd:
         return None
     if np.isnan(quantiles := days.quantiles(origin, PATH_LEVELS, leads)).any():
         return None
-    losses, distances = _trial(ensemble, ledger, days)
+    losses, distances = _trial(question.ensemble, ledger, days)
     # The later half follows a change sooner, and the whole shows a gain that comes on few days.
     for tried in slice(-_TRIAL_CASES // 2, None), slice(None):
         best = losses[:, tried].sum(axis=1).argmin()
         gains = losses[0, tried] - losses[best, tried]
         if gains.sum() > luck(gains, horizon.overlap):
-            leeway = _LEEWAY * float(np.fmax.reduce(distances[tried]))
             courses = days.courses(leads, quantiles[len(quantiles) // 2], task.seed)
-            return Frequencies(Opinion(PATH_LEVELS, quantiles, float(_WEIGHTS[best]), courses), leeway)
+            opinion = Opinion(PATH_LEVELS, quantiles, float(_WEIGHTS[best]), courses)
+            leeway = _LEEWAY * float(np.fmax.reduce(distances[tried]))
+            return Frequencies(opinion, np.inf if _is_misled(question, opinion.median, leeway) else leeway)
     return None
+
+
+def _is_misled(question: Question, median: Floats, leeway: float) -> bool:
+    """Members that stray though nothing unusual lies ahead have mistaken the last burst for a new level."""
+    task, distance = question.task, _distance(question.centre, median)
+    if distance <= leeway or (task.calendar.events and question.case.special.any()):
+        return False
+    return bool(_distance(question.with_usual(*task.known).centre, median) > distance / 2)
 
 
 class _Days:

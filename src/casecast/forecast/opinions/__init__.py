@@ -1,0 +1,1 @@
+"""Forecasts with quantiles of their own, blended in after the ensemble where its ledger cannot judge them."""
