@@ -49,6 +49,28 @@ def test_a_gap_across_noon_keeps_the_noon(roof):
     np.testing.assert_allclose(filled, whole, rtol=0.1)
 
 
+@pytest.mark.parametrize("as_text", [False, True])
+def test_a_plan_that_ends_early_keeps_to_its_weekdays(as_text):
+    times = pd.date_range("2024", periods=24 * 7 * 12, freq="h")
+    is_open = (times.day_of_week < 5) & times.hour.isin(range(8, 18))
+    table = pd.DataFrame(
+        {"time": times, "plan": np.where(is_open, "on", "off") if as_text else 80.0 * is_open}
+    )
+    table["load"] = 100 + 400 * is_open + np.random.default_rng(0).normal(0, 5, len(times))
+    future = table[-336:][["time"]].assign(plan=table["plan"][:-168])
+    frame = Forecaster("load", "14d", known="plan").fit_predict(table[:-336], future).frame
+    np.testing.assert_allclose(frame["forecast"], 100 + 400 * is_open[-336:], atol=25)
+
+
+def test_six_hourly_weather_does_not_sag_between_its_values():
+    history, future, _ = split(meter(60), 72)
+    future = future.assign(temp=history["temp"].iloc[-1] + np.linspace(0, 12, 72))
+    model = Forecaster("load", "3d", known="temp", members="ridge").fit(history)
+    whole = model.predict(history, future).frame["forecast"]
+    filled = model.predict(history, future.assign(temp=future["temp"][5::6])).frame["forecast"]
+    assert np.abs(filled - whole).mean() < 0.6
+
+
 def test_missing_rain_is_not_a_steady_drizzle():
     random, times = np.random.default_rng(0), pd.date_range("2024", periods=24 * 90, freq="h")
     rain = np.repeat(random.random(24 * 30) < 0.08, 3) * random.exponential(3, len(times))

@@ -228,6 +228,10 @@ def test_street_lights_repeat_last_year_until_the_lamps_are_changed():
     holed = model.predict(history.drop(history.index[100 * 24 : 102 * 24])).frame
     assert holed[QUANTILES].notna().all(axis=None)
 
+    dark = history.assign(kw=history["kw"].mask(history.index.isin(range(100 * 24, 102 * 24)), 0))
+    frame = Forecaster("kw", "30d").fit_predict(dark).frame
+    assert np.abs(frame["forecast"] - truth).mean() < 1
+
     dimmed = history.assign(kw=history["kw"] * np.where(history.index < len(history) - 72, 1, 0.5))
     assert "last year" not in model.predict(dimmed).weights
 

@@ -47,6 +47,10 @@ def cautions(outlook: Outlook, model: SeriesModel, given: Track, changes: list[C
     ahead = origin, outlook.track.stop
     for column in task.known:
         notes += _novelty(column, outlook.track, ahead, model, "in the horizon") + _leap(column, outlook)
+    if task.marks:
+        message = f"{quoted(task.marks)} is filled only now and then, so its empty cells were read as none."
+        notes.append(Note("blanks_are_none", len(task.marks), message))
+    notes += _new_events(outlook)
     for change in changes:
         if not outlook.members and change.column != outlook.recipe.weather_column:
             message = (
@@ -85,6 +89,21 @@ def _unseen_season(outlook: Outlook) -> list[Note]:
         "if it follows the seasons, as heating or solar output does, it may leave the bands."
     )
     return [Note("season_unseen", days, message)]
+
+
+def _new_events(outlook: Outlook) -> list[Note]:
+    if not (events := outlook.task.calendar.events):
+        return []
+    track, grid = outlook.track, outlook.task.grid
+    read = track.start + np.flatnonzero(~np.isnan(track.columns[outlook.target]))
+    past, ahead = (grid.wall(each) // DAY for each in (read, outlook.positions))
+    new = [
+        name for name, days in events.items() if np.isin(ahead, days).any() and not np.isin(past, days).any()
+    ]
+    message = (
+        f"The event {quoted(new)} has no earlier day with readings, so its effect is unknown and left out."
+    )
+    return [Note("unseen_event", len(new), message)] if new else []
 
 
 def _doubted_reading(outlook: Outlook) -> list[Note]:

@@ -18,6 +18,7 @@ from casecast.forecast.future import Starts
 from casecast.forecast.horizon import Horizon
 from casecast.forecast.intake import as_learned, conformed_future, conformed_history, read_history, respelled
 from casecast.forecast.issuing import Issuer
+from casecast.forecast.marks import NONE, find_marks
 from casecast.forecast.members import DEFAULT_MEMBERS, MEMBERS, suited
 from casecast.forecast.on_timeline import DYNAMICS
 from casecast.forecast.outlook import Outlook
@@ -248,6 +249,8 @@ class Forecaster:
             name: sorted(readings.labels[name]) for name in [*self.known, *past] if name in readings.labels
         }
         horizon = Horizon.of(self.horizon, self.gap, readings.grid.step)
+        marks = find_marks(readings, self.known, horizon.cycle)
+        labels |= {name: as_names([*labels[name], NONE]) for name in marks if name in labels}
         members = suited(self.members, horizon, self.known)
         return Task(
             readings.grid,
@@ -257,6 +260,7 @@ class Forecaster:
             self.known,
             past,
             labels,
+            marks,
             members,
             self.seed,
             self.low_high,

@@ -7,6 +7,7 @@ import numpy as np
 
 from casecast.errors import CasecastError
 from casecast.forecast.companions import with_companions
+from casecast.forecast.marks import with_blanks_as_none
 from casecast.forecast.task import Task
 from casecast.notes import Note, quoted
 from casecast.tables.grid import Grid
@@ -124,7 +125,9 @@ def _recoded(readings: Readings, task: Task, columns: list[str]) -> Readings:
         return codes[name][np.nan_to_num(values, nan=-1).astype(int)] if name in codes else values
 
     tracks = {
-        series: replace(track, columns={name: column(track, name) for name in columns})
+        series: with_blanks_as_none(
+            replace(track, columns={name: column(track, name) for name in columns}), task
+        )
         for series, track in readings.tracks.items()
     }
     return replace(readings, tracks=tracks, labels=task.labels)

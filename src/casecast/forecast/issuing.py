@@ -51,8 +51,9 @@ class Issuer:
             weights = dict.fromkeys(question.task.members, 0.0) | weights
         for name, opinion in self._own_opinions.items():
             members.setdefault(name, recipe.in_units(opinion.median))
-            weights = {each: (1 - opinion.weight) * weight for each, weight in weights.items()}
-            weights[name] = weights.get(name, 0) + opinion.weight
+            share = float(np.mean(opinion.weight))
+            weights = {each: (1 - share) * weight for each, weight in weights.items()}
+            weights[name] = weights.get(name, 0) + share
         self._explained = question.task.known if members or PRETRAINED in votes else []
         ensemble.before_learning(self)
         what_if = question.on(changed(question.track, changes, question.origin))

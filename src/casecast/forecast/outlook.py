@@ -75,7 +75,9 @@ class Outlook:
     @cached_property
     def paths(self) -> Floats:
         """(path, lead), each equally likely."""
-        offered = [each.courses for each in self.opinions if each.courses is not None and each.weight > 0.5]
+        offered = [
+            each.courses for each in self.opinions if each.courses is not None and np.mean(each.weight) > 0.5
+        ]
         courses = offered[-1] if offered else self.standard.courses(self.leads, self.task.seed)
         levels = self._in_order(lambda each: each._at(PATH_LEVELS))
         return np.take_along_axis(levels, courses.argsort(axis=0).argsort(axis=0), axis=0)

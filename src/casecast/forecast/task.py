@@ -22,6 +22,7 @@ class Task:
     known: list[str]  # values are supplied for the horizon
     past: list[str]  # values are used only up to the origin
     labels: dict[str, list[str]]  # for columns of text; new labels are appended as they are met
+    marks: list[str]  # known columns whose blanks mean none
     members: list[str]
     seed: int
     low_high: tuple[str, str] | None

@@ -9,7 +9,7 @@ import numpy as np
 from casecast.arrays import Ints, present_mean
 from casecast.forecast.cases import DOUBTS_IN_BAND
 from casecast.forecast.horizon import Horizon
-from casecast.forecast.on_timeline import PRETRAINED, OnTimeline
+from casecast.forecast.on_timeline import PRETRAINED, RESPONSE, OnTimeline
 from casecast.forecast.opinions.network import as_opinion
 from casecast.forecast.opinions.opinion import Opinion
 from casecast.forecast.pretrained.forecasts import pretrained_forecasts
@@ -29,8 +29,9 @@ def opinion_after_closure(question: Question) -> Opinion | None:
     """The network's, as if the closed days had no readings. It takes its own vote and most others."""
     case, track, recipe, horizon = question.case, question.track, question.recipe, question.horizon
     placed, origin = case.placed, question.origin
-    # A series that the weather sways has its lulls from that.
-    if placed is None or recipe.is_swayed or not recipe.is_weekly or horizon.step.mean_seconds > DAY:
+    # A series that known columns drive has its lulls from them.
+    is_driven = recipe.is_swayed or question.weights.get(RESPONSE, 0) > 0.5
+    if placed is None or is_driven or not recipe.is_weekly or horizon.step.mean_seconds > DAY:
         return None
     rows, level, depth = _lull(placed)
     if not len(rows) or abs(level - _normal_level(track, origin, recipe, horizon)) > _NEAR * depth:

@@ -12,6 +12,7 @@ from casecast.forecast.opinions.frequencies import FREQUENCIES, frequencies
 from casecast.forecast.opinions.last_year import LAST_YEAR, last_years_opinion
 from casecast.forecast.opinions.network import network_opinion
 from casecast.forecast.opinions.opinion import Opinion
+from casecast.forecast.opinions.switches import LAST_TIME, opinion_on_switch
 from casecast.forecast.question import Question
 
 
@@ -23,7 +24,8 @@ class Opinions:
         self._dynamics = _dynamics_opinion(question)
         self._frequencies = self._last_year = None
         # Someone who named fewer members than the default hears only from those.
-        if question.ensemble.members and question.ensemble.reserves:
+        self._is_full, self._spread = bool(question.ensemble.members and question.ensemble.reserves), spread
+        if self._is_full:
             self._frequencies, self._last_year = frequencies(question), last_years_opinion(question, spread)
 
     def on(self, question: Question) -> dict[str, Opinion]:
@@ -44,6 +46,8 @@ class Opinions:
                 )
             )
         found[LAST_YEAR] = self._last_year
+        if self._is_full:
+            found[LAST_TIME] = opinion_on_switch(question, self._spread)
         return {name: opinion for name, opinion in found.items() if opinion}
 
 

@@ -16,6 +16,7 @@ from casecast.tables.spans import DAY
 LAST_YEAR = "last year"
 _YEAR, _JUDGED_DAYS, _FEWEST_DAYS, _LATEST_DAYS, _LAG_DAYS = 364, 84, 21, 2, 21
 _ERRORS = 0.3, 0.6  # last year's over the members': from all of the weight to none
+_ODD = 2  # spreads, on average over a day
 
 
 def last_years_opinion(question: Question, spread: Floats) -> Opinion | None:
@@ -39,9 +40,16 @@ def last_years_opinion(question: Question, spread: Floats) -> Opinion | None:
     changes = np.abs(values[year:] - values[year - _LAG_DAYS * cycle : -_LAG_DAYS * cycle])
     if not (share < _ERRORS[1] and present_mean(errors - _ERRORS[0] * changes) < 0):
         return None
-    then = values.take(question.origin + horizon.gap + question.leads - year - start, mode="clip")
-    is_missing = np.isnan(then)
+    places = question.origin + horizon.gap + question.leads - year - start
+    weeks = values.take(places + 7 * cycle * np.array([[0], [-2], [-1], [1], [2]]), mode="clip")
+    # Many meters record an outage as zero.
+    is_out = np.isnan(weeks[0]) | (weeks[0] == recipe.scale.apply(np.zeros(1)))
+    usual = np.ma.median(np.ma.masked_invalid(weeks), axis=0).filled(np.nan)
+    then = np.where(is_out, usual, weeks[0])
+    # A day far from the weeks around it had something that need not come again.
+    days = question.leads // cycle
+    is_usual = np.bincount(days, np.abs(then - usual) - _ODD * spread)[days] < 0
     quantiles = question.ensemble.calibration.standard.around(
-        np.where(is_missing, question.centre, then), np.where(is_missing, 1, share) * spread, PATH_LEVELS
+        np.where(is_usual, then, question.centre), share * spread, PATH_LEVELS
     )
-    return Opinion(PATH_LEVELS, quantiles, float(np.interp(share, _ERRORS, (1, 0))))
+    return Opinion(PATH_LEVELS, quantiles, is_usual * np.interp(share, _ERRORS, (1, 0)))

@@ -15,7 +15,7 @@ class Opinion:
 
     levels: Floats
     quantiles: Floats  # (level, lead)
-    weight: float
+    weight: float | Floats  # for all leads, or for each
     courses: Floats | None = None  # (path, lead), if it also knows how the leads go together
 
     @property
