@@ -232,6 +232,9 @@ def test_street_lights_repeat_last_year_until_the_lamps_are_changed():
     frame = Forecaster("kw", "30d").fit_predict(dark).frame
     assert np.abs(frame["forecast"] - truth).mean() < 1
 
+    planned = Forecaster("kw", "30d", events={"earth week": table["time"][-400:-300]})
+    assert "last year" not in planned.fit_predict(history).weights
+
     dimmed = history.assign(kw=history["kw"] * np.where(history.index < len(history) - 72, 1, 0.5))
     assert "last year" not in model.predict(dimmed).weights
 

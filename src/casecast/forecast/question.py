@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from casecast.arrays import Floats, Ints
+from casecast.arrays import Bools, Floats, Ints
 from casecast.forecast.cases import Cases, build_cases
 from casecast.forecast.ensemble import Ensemble, Issued
 from casecast.forecast.horizon import Horizon
@@ -14,6 +14,7 @@ from casecast.forecast.recipe import Recipe
 from casecast.forecast.scenarios import as_usual
 from casecast.forecast.task import Task
 from casecast.tables.readings import Track
+from casecast.tables.spans import DAY
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,13 @@ class Question:
         steps = self.horizon.steps
         lately = self.track.window(self.recipe.target, self.origin - steps, self.origin)
         return np.minimum(self.leads + int(np.isnan(lately)[::-1].cumprod().sum()), steps - 1)
+
+    @property
+    def on_holidays(self) -> Bools:
+        """By lead."""
+        return self.task.calendar.holidays(
+            self.task.grid.wall(self.origin + self.horizon.gap + self.leads) // DAY
+        )
 
     def on(self, track: Track) -> Question:
         """The same, with other values in the known columns."""

@@ -9,6 +9,7 @@ import numpy as np
 from casecast.arrays import Floats, present_mean, ratio
 from casecast.forecast.calibration import PATH_LEVELS
 from casecast.forecast.opinions.opinion import Opinion
+from casecast.forecast.opinions.switches import changing_states
 from casecast.forecast.question import Question
 from casecast.tables.health import without_spikes
 from casecast.tables.spans import DAY
@@ -40,6 +41,8 @@ def last_years_opinion(question: Question, spread: Floats) -> Opinion | None:
     changes = np.abs(values[year:] - values[year - _LAG_DAYS * cycle : -_LAG_DAYS * cycle])
     if not (share < _ERRORS[1] and present_mean(errors - _ERRORS[0] * changes) < 0):
         return None
+    if changing_states(question):  # last year knows nothing of this year's plans
+        return None
     places = question.origin + horizon.gap + question.leads - year - start
     weeks = values.take(places + 7 * cycle * np.array([[0], [-2], [-1], [1], [2]]), mode="clip")
     # Many meters record an outage as zero.
@@ -49,6 +52,7 @@ def last_years_opinion(question: Question, spread: Floats) -> Opinion | None:
     # A day far from the weeks around it had something that need not come again.
     days = question.leads // cycle
     is_usual = np.bincount(days, np.abs(then - usual) - _ODD * spread)[days] < 0
+    is_usual &= ~(question.on_holidays & recipe.is_weekly)
     quantiles = question.ensemble.calibration.standard.around(
         np.where(is_usual, then, question.centre), share * spread, PATH_LEVELS
     )

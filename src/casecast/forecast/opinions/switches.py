@@ -4,7 +4,6 @@ The members' weights are earned on ordinary days, by some that cannot see such a
 readings settle it where the members disagree.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -33,10 +32,10 @@ class _Switch(NamedTuple):
 
 def opinion_on_switch(question: Question, spread: Floats) -> Opinion | None:
     """It counts only at the leads whose state has changed since the same time last week."""
-    if DAY % question.horizon.step.mean_seconds or not (states := list(_states(question))):
+    if DAY % question.horizon.step.mean_seconds or not (states := changing_states(question)):
         return None
     positions, sources = _same_time_of_week(question)
-    track, recipe, ordinary = question.track, question.recipe, ~_on_holidays(question, positions)
+    track, recipe, ordinary = question.track, question.recipe, ~question.on_holidays
     readings = recipe.scale.apply(track.columns[recipe.target].take(sources))
     readings[sources == 0] = np.nan
     least = _LEAST_CHANGE * present_mean(np.abs(question.ledger.errors))
@@ -68,8 +67,8 @@ def _size(differences: Floats) -> float:
     return float(np.sqrt(np.mean(differences**2)))
 
 
-def _states(question: Question) -> Iterator[Floats | Bools]:
-    """Along the track, those that change from the last week to the horizon."""
+def changing_states(question: Question) -> list[Floats | Bools]:
+    """Along the track, the flags, categories and events that change from the last week to the horizon."""
     task, track, week = question.task, question.track, 7 * question.horizon.cycle
     states: list[Floats | Bools] = [
         track.columns[name] for name in task.known if name in task.labels or _is_flag(track.columns[name])
@@ -78,7 +77,7 @@ def _states(question: Question) -> Iterator[Floats | Bools]:
         days = task.grid.wall(np.arange(track.start, track.stop)) // DAY
         states += [np.isin(days, each) for each in task.calendar.events.values()]
     ahead, now = question.horizon.gap + question.leads, question.origin - track.start
-    return (each for each in states if (each[now + ahead] != each[now + ahead % week - week]).any())
+    return [each for each in states if (each[now + ahead] != each[now + ahead % week - week]).any()]
 
 
 def _is_flag(values: Floats) -> bool:
@@ -96,10 +95,6 @@ def _same_time_of_week(question: Question) -> tuple[Ints, Ints]:
     shift = grid.wall(positions) // grid.step.seconds - positions
     sources += shift[now + ahead, None] - shift.take(sources, mode="clip")
     return now + ahead, sources.clip(0, now - 1)
-
-
-def _on_holidays(question: Question, places: Ints) -> Bools:
-    return question.task.calendar.holidays(question.task.grid.wall(question.track.start + places) // DAY)
 
 
 def _switch(coming: Floats | Bools, states: Floats | Bools, readings: Floats) -> _Switch:
