@@ -67,6 +67,19 @@ def test_a_diary_gives_what_a_full_column_does(tmp_path, mark, none, is_on):
         assert "blanks_are_none" in codes(result)
 
 
+def test_a_category_may_be_typed_in_several_ways():
+    times, usual = works("2024-01-01", "2024-02-20")
+    on = np.repeat(np.arange(50) % 7 == np.arange(50) // 7 % 7, 24)
+    table = with_noise(times, usual + 300 * on, event=np.where(on, "match", "no"))
+    typed = table.copy()
+    typed.loc[:23, "event"], typed.loc[len(table) - 24 :, "event"] = "Match", "MATCH."
+    clean, messy = (
+        Forecaster("load", known="event").fit_predict(each[:-24], each[-24:]) for each in (table, typed)
+    )
+    pd.testing.assert_frame_equal(clean.frame, messy.frame)
+    assert "unseen_category" not in codes(messy)
+
+
 @pytest.mark.parametrize("kept", [slice(None, None, 24), slice(-24 * 10, None)])
 def test_a_slow_or_new_sensor_is_no_diary(kept):
     times, usual = works("2024-01-01", "2024-03-01")

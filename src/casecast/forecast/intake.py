@@ -16,7 +16,7 @@ from casecast.tables.options import ReadingOptions
 from casecast.tables.readings import Readings, Track
 from casecast.tables.rows import Wanted
 from casecast.tables.series import as_table, to_readings
-from casecast.tables.series_names import alike_names
+from casecast.tables.series_names import alike_names, spelling
 from casecast.tables.table import match_name
 
 
@@ -112,11 +112,11 @@ def _recoded(readings: Readings, task: Task, columns: list[str]) -> Readings:
                 raise CasecastError(f"Column {name!r} holds text where numbers were expected; correct it.")
             codes[name] = np.full(len(readings.labels[name]) + 1, np.nan)
             continue
-        known = {label: code for code, label in enumerate(task.labels[name])}
-        codes[name] = np.array(
-            [*(known.setdefault(label, len(known)) for label in readings.labels[name]), np.nan]
-        )
-        task.labels[name][:] = known
+        known = {spelling(label): code for code, label in enumerate(task.labels[name])}
+        for label in readings.labels[name]:
+            if known.setdefault(spelling(label), len(task.labels[name])) == len(task.labels[name]):
+                task.labels[name].append(label)
+        codes[name] = np.array([*(known[spelling(label)] for label in readings.labels[name]), np.nan])
 
     def column(track: Track, name: str) -> np.ndarray:
         values = track.columns.get(name)

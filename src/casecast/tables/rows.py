@@ -17,7 +17,7 @@ from casecast.tables.missing import MISSING_WORDS
 from casecast.tables.numbers import NumberReader
 from casecast.tables.options import ReadingOptions
 from casecast.tables.qualifiers import qualify
-from casecast.tables.series_names import series_of
+from casecast.tables.series_names import series_of, spelling
 from casecast.tables.stamps import Stamps
 from casecast.tables.table import Table, cell_text, encode, find_name, folded, match_name
 from casecast.tables.time_columns import read_time, tells_time
@@ -170,12 +170,16 @@ def without_timeless_rows(
 
 
 def _categories(column: pd.Series) -> tuple[Floats, list[str]]:
+    """Spellings of one category go under the commonest."""
     codes, texts = encode(column)
+    counts = np.bincount(codes[codes >= 0], minlength=len(texts))
+    meant = {spelling(text): text for _, text in sorted(zip(counts.tolist(), texts, strict=True))}
+    places = {key: place for place, key in enumerate(meant)}
     numbers = [
-        np.nan if len(text) > 1 and text.lower() in MISSING_WORDS - {"none"} else n
-        for n, text in enumerate(texts)
+        np.nan if len(text) > 1 and text.lower() in MISSING_WORDS - {"none"} else places[spelling(text)]
+        for text in texts
     ]
-    return np.array([*numbers, np.nan])[codes], texts
+    return np.array([*numbers, np.nan])[codes], list(meant.values())
 
 
 def _only_numeric(columns: dict[str, Floats], labels: dict[str, list[str]], wanted: Wanted) -> str:

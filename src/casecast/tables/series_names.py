@@ -33,11 +33,15 @@ def series_of(table: Table, column: str | None, times: Floats) -> tuple[Ints, di
     return np.array([numbers[name] for name in names])[codes], {name: typed[name] for name in numbers}
 
 
+def spelling(name: str) -> str:
+    """The same for names that differ only in case, spacing, Unicode form or a closing full stop."""
+    return folded(name).rstrip(".")
+
+
 def alike_names(names: Iterable[str]) -> list[list[str]]:
-    """Those that differ only in case, spacing, Unicode form or a closing full stop."""
     groups = defaultdict(list)
     for name in sorted(names):
-        groups[folded(name).rstrip(".")].append(name)
+        groups[spelling(name)].append(name)
     return [group for group in groups.values() if len(group) > 1]
 
 
