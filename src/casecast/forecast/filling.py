@@ -30,8 +30,7 @@ class Filling:
     """From the origin on."""
 
     values: Floats
-    low: Floats  # a standard deviation either way, where they were not given
-    high: Floats
+    others: Floats  # a row for a standard deviation either way, where numbers were not given; none for text
 
 
 def fillings(track: Track, origin: int, task: Task) -> dict[str, Filling]:
@@ -49,14 +48,15 @@ def _filling(track: Track, column: str, origin: int, task: Task) -> Filling:
     values = track.window(column, start, track.stop + (origin - track.stop) % week)
     is_weekly = horizon.season == 7 and _is_weekly(values, horizon.cycle)
     if column in task.labels:  # other gaps in text are left to the `Window`, which mixes the categories
-        filled = np.tile(_last_of_each(values.reshape(-1, week)) if is_weekly else values, (3, 1))
+        filled = (_last_of_each(values.reshape(-1, week)) if is_weekly else values)[None]
     elif is_weekly:
         filled = _filled(values, np.nan * values, week, horizon)
     else:
         filled = _filled(values, _season(track, column, start, len(values), horizon), horizon.cycle, horizon)
     filled = filled.clip(*(each.reduce(track.columns[column]) for each in (np.fmin, np.fmax)))
     filled = np.where(_in_long_gap(~np.isnan(values), horizon.cycle), filled, values)
-    return Filling(*filled[:, origin - start : track.stop - start])
+    ahead = filled[:, origin - start : track.stop - start]
+    return Filling(ahead[0], ahead[1:])
 
 
 def _is_weekly(values: Floats, cycle: int) -> bool:

@@ -80,9 +80,9 @@ class Issuer:
     @cached_property
     def effects(self) -> dict[str, Floats]:
         question, in_units = self._question, self._question.recipe.in_units
+        own = in_units(self._median(question))
         return {
-            column: in_units(self._median(question)) - in_units(self._median(question.with_usual(column)))
-            for column in self._explained
+            column: own - in_units(self._median(question.with_usual(column))) for column in self._explained
         }
 
     @cached_property
@@ -107,13 +107,13 @@ def _spread(question: Question, filled: dict[str, Filling]) -> Floats:
     by_block = calibration.spread(question.case.origins, question.issued.situation, question.ledger)
     spread = question.horizon.to_leads(by_block[0])
     spread = np.maximum(spread[question.leads], spread[question.leads_since_last_reading])
-    if not filled:
-        return spread
     others = [
         question.on(with_values(question.track, column, question.origin, values)).centre
         for column, filling in filled.items()
-        for values in (filling.low, filling.high)
+        for values in filling.others
     ]
+    if not others:
+        return spread
     deviation = np.linalg.norm(others - question.centre, axis=0) / np.sqrt(2)
     low, high = calibration.standard.quantiles[[LOW, HIGH]]
     return np.asarray(np.hypot(spread, ratio(_DEVIATIONS_IN_BAND * deviation, high - low, otherwise=0)))

@@ -72,7 +72,7 @@ class Question:
 
     def on(self, track: Track) -> Question:
         """The same, with other values in the known columns."""
-        return replace(self, track=track)
+        return self if track is self.track else replace(self, track=track)
 
     def with_usual(self, *columns: str) -> Question:
         track = self.track

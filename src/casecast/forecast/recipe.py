@@ -133,6 +133,12 @@ class Recipe:
             self, bounds=Bounds.of(values, horizon, self.bounds.floor, self.scale.shift is not None)
         )
 
+    def standard_readings(self, track: Track, start: int, stop: int, cycle: int) -> Floats:
+        """Without spikes."""
+        return self.scale.apply(
+            without_spikes(track.window(self.target, start, stop), self.spike_limits, cycle)
+        )
+
     def in_units(self, standard: Floats) -> Floats:
         return np.clip(self.scale.undo(standard), self.bounds.floor, self.bounds.ceiling)
 
@@ -151,6 +157,11 @@ def is_never_negative(values: Floats, cycle: int) -> bool:
     small = present.min() > -0.15 * np.quantile(present, 0.999)
     regular = any((below[lag:] & below[:-lag]).sum() > 0.5 * below.sum() for lag in (cycle, 7 * cycle))
     return bool(small and not regular and below.sum() < 0.05 * len(present) and _skew(present) > 1)
+
+
+def is_flag(values: Floats) -> bool:
+    """Whether it takes two values at most."""
+    return not ((values > np.fmin.reduce(values)) & (values < np.fmax.reduce(values))).any()
 
 
 def _thins_out_toward_zero(values: Floats) -> bool:
@@ -233,7 +244,7 @@ def _inputs(name: str, track: Track, task: Task, bent: bool = False) -> list[Inp
             for code in common[:_MOST_CATEGORIES]
             if counts[code] > 1
         ]
-    continuous = ((values > values.min()) & (values < values.max())).any()
+    continuous = not is_flag(values)
     is_skewed = continuous and values.min() >= 0 and _skew(values) > 1
     scale = Scale.of(values, _SHIFT * float(values.mean()) if is_skewed else None)
     bends = np.unique(np.quantile(scale.apply(values), _BENDS)).tolist() if continuous and bent else []

@@ -13,7 +13,6 @@ from casecast.forecast.pretrained.forecasts import pretrained_forecasts
 from casecast.forecast.pretrained.kinds import WEEKLY
 from casecast.forecast.recipe import Recipe
 from casecast.forecast.timeline import Timeline
-from casecast.tables.health import without_spikes
 from casecast.tables.readings import Track
 from casecast.tables.spans import DAY
 
@@ -62,7 +61,9 @@ def _by_week(track: Track, recipe: Recipe, horizon: Horizon, origins: Ints, ahea
     latest = origins[:, None] - 1 - start
     whole_years = len(ahead) + -len(ahead) % WEEKLY.period  # or a case's place would set the network's clock
     ends = latest + week * np.arange(1 - _WEEKS_READ, whole_years + 1)
-    target = trailing_mean(_standard(track, recipe, horizon, start, until), week).take(ends, mode="clip")
+    target = trailing_mean(recipe.standard_readings(track, start, until, horizon.cycle), week).take(
+        ends, mode="clip"
+    )
     target[ends > latest], weather = np.nan, np.zeros(ends.shape)
     if recipe.weather is not None:
         known = recipe.known[recipe.weather]
@@ -78,7 +79,7 @@ def _last_years_course(track: Track, recipe: Recipe, horizon: Horizon, origins: 
     year, days = 364 * horizon.cycle, _COURSE_DAYS * horizon.cycle
     ends = origins[:, None] + (np.arange(horizon.gap, horizon.reach) + days // 2) % year - year
     start = int(ends.min()) - days
-    values = _standard(track, recipe, horizon, start, int(ends.max()) + 1)
+    values = recipe.standard_readings(track, start, int(ends.max()) + 1, horizon.cycle)
     return np.asarray(_daily_course(values[:, None], horizon.cycle, _COURSE_DAYS)[ends - start, 0])
 
 
@@ -87,8 +88,3 @@ def _daily_course(values: Floats, cycle: int, days: int) -> Floats:
     by_day = np.pad(values, [(0, -len(values) % cycle), (0, 0)]).reshape(-1, cycle, values.shape[1])
     by_time = trailing_mean(by_day, days).reshape(-1, values.shape[1])[: len(values)]
     return by_time - trailing_mean(values, days * cycle)
-
-
-def _standard(track: Track, recipe: Recipe, horizon: Horizon, start: int, stop: int) -> Floats:
-    values = track.window(recipe.target, start, stop)
-    return recipe.scale.apply(without_spikes(values, recipe.spike_limits, horizon.cycle))

@@ -17,7 +17,6 @@ from casecast.forecast.question import Question
 from casecast.forecast.recipe import Recipe
 from casecast.forecast.scores import pinball
 from casecast.forecast.task import Task, origins_at
-from casecast.tables.health import without_spikes
 from casecast.tables.readings import Track
 
 FREQUENCIES = "frequencies"
@@ -47,18 +46,29 @@ def frequencies(question: Question) -> Frequencies | None:
     days = _Days(question.track, question.recipe, task, int(ledger.origins[-_TRIAL_CASES:][0]), origin)
     if days.latest_is_odd:
         return None
+    losses, distances = _trial(question.ensemble, ledger, days)
+    if (proven := _proven_weight(losses, horizon.overlap)) is None:
+        return None
     if np.isnan(quantiles := days.quantiles(origin, PATH_LEVELS, leads)).any():
         return None
-    losses, distances = _trial(question.ensemble, ledger, days)
-    # The later half follows a change sooner, and the whole shows a gain that comes on few days.
+    weight, tried = proven
+    opinion = Opinion(
+        PATH_LEVELS, quantiles, weight, days.courses(leads, quantiles[len(quantiles) // 2], task.seed)
+    )
+    leeway = _LEEWAY * float(np.fmax.reduce(distances[tried]))
+    return Frequencies(opinion, np.inf if _is_misled(question, opinion.median, leeway) else leeway)
+
+
+def _proven_weight(losses: Floats, overlap: int) -> tuple[float, slice] | None:
+    """With the cases on which it gained beyond luck.
+
+    The later half follows a change sooner, and the whole shows a gain that comes on few days.
+    """
     for tried in slice(-_TRIAL_CASES // 2, None), slice(None):
         best = losses[:, tried].sum(axis=1).argmin()
         gains = losses[0, tried] - losses[best, tried]
-        if gains.sum() > luck(gains, horizon.overlap):
-            courses = days.courses(leads, quantiles[len(quantiles) // 2], task.seed)
-            opinion = Opinion(PATH_LEVELS, quantiles, float(_WEIGHTS[best]), courses)
-            leeway = _LEEWAY * float(np.fmax.reduce(distances[tried]))
-            return Frequencies(opinion, np.inf if _is_misled(question, opinion.median, leeway) else leeway)
+        if gains.sum() > luck(gains, overlap):
+            return float(_WEIGHTS[best]), tried
     return None
 
 
@@ -77,8 +87,8 @@ class _Days:
         cycle, self.horizon = task.horizon.cycle, task.horizon
         first = max(track.start, first_origin - _DAYS * cycle)
         starts = origins_at(task.grid, task.horizon, task.time_of_day(origin), first, origin - cycle)
-        values = without_spikes(track.window(recipe.target, first, origin), recipe.spike_limits, cycle)
-        self.values = recipe.scale.apply(values)[starts[:, None] - first + np.arange(cycle)]
+        values = recipe.standard_readings(track, first, origin, cycle)
+        self.values = values[starts[:, None] - first + np.arange(cycle)]
         self.ends = starts + cycle
 
     @property

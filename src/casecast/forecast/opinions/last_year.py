@@ -11,11 +11,10 @@ from casecast.forecast.calibration import PATH_LEVELS
 from casecast.forecast.opinions.opinion import Opinion
 from casecast.forecast.opinions.switches import changing_states
 from casecast.forecast.question import Question
-from casecast.tables.health import without_spikes
 from casecast.tables.spans import DAY
 
 LAST_YEAR = "last year"
-_YEAR, _JUDGED_DAYS, _FEWEST_DAYS, _LATEST_DAYS, _LAG_DAYS = 364, 84, 21, 2, 21
+_JUDGED_DAYS, _FEWEST_DAYS, _LATEST_DAYS, _LAG_DAYS = 84, 21, 2, 21
 _ERRORS = 0.3, 0.6  # last year's over the members': from all of the weight to none
 _ODD = 2  # spreads, on average over a day
 
@@ -23,14 +22,13 @@ _ODD = 2  # spreads, on average over a day
 def last_years_opinion(question: Question, spread: Floats) -> Opinion | None:
     """Its bands are the calibrated ones, as much narrower as its errors have been."""
     track, recipe, horizon = question.track, question.recipe, question.horizon
-    cycle, year = horizon.cycle, _YEAR * horizon.cycle
+    cycle, year = horizon.cycle, horizon.year * horizon.cycle
     if recipe.is_swayed or DAY % horizon.step.mean_seconds or not 7 * cycle < horizon.reach <= year:
         return None
     extent = track.extent(recipe.target)
     assert extent is not None
     start = extent[1] - _JUDGED_DAYS * cycle - year
-    values = track.window(recipe.target, start, extent[1])
-    values = recipe.scale.apply(without_spikes(values, recipe.spike_limits, cycle))
+    values = recipe.standard_readings(track, start, extent[1], cycle)
     errors = np.abs(values[year:] - values[:-year])
     if np.isfinite(errors).sum() < _FEWEST_DAYS * cycle:
         return None

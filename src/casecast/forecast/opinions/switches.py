@@ -12,6 +12,7 @@ from casecast.arrays import Bools, Floats, Ints, present_mean, ratio
 from casecast.forecast.calibration import PATH_LEVELS
 from casecast.forecast.opinions.opinion import Opinion
 from casecast.forecast.question import Question
+from casecast.forecast.recipe import is_flag
 from casecast.tables.spans import DAY
 
 LAST_TIME = "last time"
@@ -71,17 +72,13 @@ def changing_states(question: Question) -> list[Floats | Bools]:
     """Along the track, the flags, categories and events that change from the last week to the horizon."""
     task, track, week = question.task, question.track, 7 * question.horizon.cycle
     states: list[Floats | Bools] = [
-        track.columns[name] for name in task.known if name in task.labels or _is_flag(track.columns[name])
+        track.columns[name] for name in task.known if name in task.labels or is_flag(track.columns[name])
     ]
     if task.calendar.events:
         days = task.grid.wall(np.arange(track.start, track.stop)) // DAY
         states += [np.isin(days, each) for each in task.calendar.events.values()]
     ahead, now = question.horizon.gap + question.leads, question.origin - track.start
     return [each for each in states if (each[now + ahead] != each[now + ahead % week - week]).any()]
-
-
-def _is_flag(values: Floats) -> bool:
-    return not ((values > np.fmin.reduce(values)) & (values < np.fmax.reduce(values))).any()
 
 
 def _same_time_of_week(question: Question) -> tuple[Ints, Ints]:
