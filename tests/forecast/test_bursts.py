@@ -35,6 +35,16 @@ def test_one_burst_at_the_end_does_not_fill_the_day(known):
     assert Forecaster("litres", known=known).fit_predict(table).frame["forecast"].mean() < 8
 
 
+@pytest.mark.parametrize(("hours", "litres"), [(1, 200), (3, 70), (3, 3000)])
+def test_a_burst_of_a_new_kind_is_expected_to_last_as_long_again(hours, litres):
+    table = water()
+    table.loc[len(table) - hours :, "litres"] = litres
+    frame = Forecaster("litres").fit_predict(table).frame
+    assert frame["forecast"][: hours - 1].tolist() == pytest.approx([litres] * (hours - 1))
+    assert frame["forecast"][hours:].drop([7, 18, 19]).max() < 1
+    assert frame["q90"][5] == pytest.approx(litres)  # it may be a leak
+
+
 @pytest.mark.parametrize(("slip", "has_a_vote"), [(0, True), (10, False)])
 def test_a_simple_forecast_that_is_now_and_then_far_off_gets_no_vote(slip, has_a_vote):
     errors = np.random.default_rng(0).normal(size=(100, 1, 24, 2)) * [1, 0.1]
@@ -44,10 +54,12 @@ def test_a_simple_forecast_that_is_now_and_then_far_off_gets_no_vote(slip, has_a
     assert (combiner.weights[1] > 0) == has_a_vote
 
 
-def test_a_leak_is_not_forecast_away():
+@pytest.mark.parametrize(("hours", "litres", "least"), [(72, 100, 80), (24, 8, 2), (12, 30, 15)])
+def test_a_leak_is_not_forecast_away(hours, litres, least):
     table = water()
-    table.loc[len(table) - 72 :, "litres"] += 100
-    assert Forecaster("litres").fit_predict(table).frame["forecast"].mean() > 80
+    table.loc[len(table) - hours :, "litres"] += litres
+    quiet_hours = Forecaster("litres").fit_predict(table).frame["forecast"].drop([7, 18, 19])
+    assert quiet_hours.mean() > least
 
 
 def test_a_planned_event_counts_though_none_was_recent():

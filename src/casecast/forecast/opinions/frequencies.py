@@ -3,7 +3,8 @@
 A kettle is on or off. No spread around a median has that shape, and yesterday's bursts say little of today's.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -25,6 +26,7 @@ _LEAST_UNEXPLAINED = 0.8  # the members' error, over that of each lead's plain m
 _WEIGHTS = np.linspace(0, 1, 6)
 _LEEWAY = 2  # times the greatest distance in the trial
 _ORDINARY, _ODD = (0.15, 0.85), 0.75  # quantiles of the days' means, and widths beyond them
+_HIGH, _LONGEST_BURST = 0.85, 1 / 3  # a quantile of the readings at one time of day, and a share of a day
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ def frequencies(question: Question) -> Frequencies | None:
     if horizon.cycle == 1 or horizon.cycles_ahead > _MOST_DAYS_AHEAD or not _is_unexplained(ledger):
         return None
     days = _Days(question.track, question.recipe, task, int(ledger.origins[-_TRIAL_CASES:][0]), origin)
-    if days.latest_is_odd:
+    if days.has_changed:
         return None
     losses, distances = _trial(question.ensemble, ledger, days)
     if (proven := _proven_weight(losses, horizon.overlap)) is None:
@@ -56,7 +58,18 @@ def frequencies(question: Question) -> Frequencies | None:
         PATH_LEVELS, quantiles, weight, days.courses(leads, quantiles[len(quantiles) // 2], task.seed)
     )
     leeway = _LEEWAY * float(np.fmax.reduce(distances[tried]))
-    return Frequencies(opinion, np.inf if _is_misled(question, opinion.median, leeway) else leeway)
+    leeway = np.inf if _is_misled(question, opinion.median, leeway) else leeway
+    return Frequencies(_with_burst(opinion, days.odd_burst, horizon.gap + leads), leeway)
+
+
+def _with_burst(opinion: Opinion, burst: Floats, ahead: Ints) -> Opinion:
+    """Nothing shows how long a burst of a new kind lasts, so it is as likely as not to be half over."""
+    if not len(burst):
+        return opinion
+    is_on = PATH_LEVELS[:, None] < len(burst) / (len(burst) + 1 + ahead)
+    quantiles = np.sort(np.where(is_on[::-1], burst[-1], opinion.quantiles), axis=0)
+    assert opinion.courses is not None
+    return replace(opinion, quantiles=quantiles, courses=opinion.courses + is_on * np.ptp(quantiles))
 
 
 def _proven_weight(losses: Floats, overlap: int) -> tuple[float, slice] | None:
@@ -92,13 +105,27 @@ class _Days:
         self.ends = starts + cycle
 
     @property
-    def latest_is_odd(self) -> bool:
-        """As when the household is away, which the other days know nothing of."""
-        means = present_mean(self.values[-_DAYS:], axis=1)
-        if not len(means := means[~np.isnan(means)]):
+    def has_changed(self) -> bool:
+        """As when the household is away or a pipe leaks, which the other days know nothing of."""
+        if np.isnan(days := self.values[-_DAYS:]).all():
             return True
-        low, high = np.quantile(means, _ORDINARY)
-        return not low - _ODD * (high - low) <= means[-1] <= high + _ODD * (high - low)
+        mean, (low, high) = present_mean(days[-1]), self._ordinary_means
+        is_lasting = np.mean((days[-1] > days).mean(axis=0) > _HIGH) > _LONGEST_BURST
+        return bool(mean < low or (mean > high and is_lasting))
+
+    @property
+    def odd_burst(self) -> Floats:
+        """The readings of one that is still on, and has lifted its day above the others."""
+        latest = self.values[-1]
+        if not present_mean(latest) > (high := self._ordinary_means[1]):
+            return np.empty(0)
+        is_on = latest > np.maximum(high, (latest[-1] + high) / 2)
+        return np.asarray(latest[len(latest) - is_on[::-1].cumprod().sum() :])
+
+    @cached_property
+    def _ordinary_means(self) -> tuple[float, float]:
+        low, high = np.nanquantile(present_mean(self.values[-_DAYS:], axis=1), _ORDINARY)
+        return low - _ODD * (high - low), high + _ODD * (high - low)
 
     def quantiles(self, origin: int, levels: Floats, leads: Ints) -> Floats:
         """(level, lead), of the days before this origin. Steps under an hour borrow from their neighbours."""
