@@ -17,6 +17,7 @@ from casecast.forecast.pretrained.forecasts import pretrained_forecasts
 from casecast.forecast.recipe import Recipe
 from casecast.forecast.routine import Routine, depth
 from casecast.forecast.seasons import with_seasons
+from casecast.forecast.signature import with_signature
 from casecast.forecast.task import Task
 from casecast.forecast.timeline import LEAD_IN, period_steps
 from casecast.forecast.window import Window
@@ -107,6 +108,7 @@ def _build(track: Track, recipe: Recipe, task: Task, origins: Ints, until: int, 
         if PRETRAINED in task.members:
             pretrained, band = pretrained_forecasts(placed, placed.timeline.target)
             pretrained, band = with_seasons(pretrained, band, track, recipe, horizon, origins)
+            pretrained, band = with_signature(pretrained, band, placed, recipe)
     features = Features(window, routine, recipe, horizon, pretrained)
     outcome = window.target[routine.places[:, horizon.cycle :]].astype(np.float32)
     attributes = features.attributes + features.departures

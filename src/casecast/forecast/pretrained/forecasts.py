@@ -17,8 +17,13 @@ _WIDENING = 0.15  # bands grow with this power of the wait, where part of it is 
 _HOURLY_GLITCH, _GLITCH = 1.5, 3  # in ranges of the readings before, from their middle
 
 
-def pretrained_forecasts(placed: OnTimeline, values: Floats) -> tuple[Floats, Floats]:
-    """The median and the 80% band's width of `values`, by case and lead. It reads none after an origin."""
+def pretrained_forecasts(
+    placed: OnTimeline, values: Floats, less: Floats | None = None
+) -> tuple[Floats, Floats]:
+    """The median and the 80% band's width of `values`, by case and lead. It reads none after an origin.
+
+    `less` is (case, row): what each case takes off the values first.
+    """
     timeline, rows, period = placed.timeline, placed.rows, placed.timeline.kind.period
     origins = timeline.start + _after_last_reading(values, placed.origins - timeline.start, timeline.kind)
     ahead = (rows - origins[:, None, None]).clip(0)
@@ -30,14 +35,22 @@ def pretrained_forecasts(placed: OnTimeline, values: Floats) -> tuple[Floats, Fl
     weather = timeline.main_weather()
     rest, special = timeline.calendar[:, :2].T * timeline.is_weekly
     columns = np.array([values, rest, special, weather, trailing_mean(weather, period // 2)], np.float32)
-    asked = np.stack([origins[cases] + period * waited, rows[cases, -1, -1], waited])
+    asked = np.stack([origins[cases] + period * waited, rows[cases, -1, -1], waited, cases])
     batches = np.split(asked, range(size := _BATCH_ROWS // period, len(wanted), size), axis=1)
-    guesses = np.hstack([_guess(timeline, columns, *batch) for batch in batches])
+    guesses = np.hstack([_guess(timeline, columns, less, *batch) for batch in batches])
     median, width = guesses[:, places.reshape(rows.shape), slots].mean(axis=-1)
     return median + placed.within, width
 
 
-def _guess(timeline: Timeline, columns: Floats, firsts: Ints, lasts: Ints, waited: Ints) -> Floats:
+def _guess(
+    timeline: Timeline,
+    columns: Floats,
+    less: Floats | None,
+    firsts: Ints,
+    lasts: Ints,
+    waited: Ints,
+    cases: Ints,
+) -> Floats:
     kind = timeline.kind
     period, ages = kind.period, np.arange(kind.depth)
     rows = firsts[:, None, None] + kind.offsets
@@ -46,6 +59,8 @@ def _guess(timeline: Timeline, columns: Floats, firsts: Ints, lasts: Ints, waite
     skipped = np.maximum((waited - kind.trained_ahead) // whole + 1, 0) * whole
     rows[:, 1:], waited = rows[:, 1:] - period * skipped[:, None, None], waited - skipped
     values, rest, special, weather, slow = columns.take(rows - timeline.start, axis=1, mode="clip")
+    if less is not None:
+        values -= less[cases[:, None, None], np.clip(rows - timeline.start, 0, less.shape[1] - 1)]
     # Past the horizon no weather is given, so the period before stands in.
     beyond = rows[:, 0] > lasts[:, None]
     for each in weather, slow:

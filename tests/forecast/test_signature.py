@@ -1,0 +1,38 @@
+"""Simulated gas that is a base load plus so much a degree day, so that the true use is known."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.signal import lfilter
+
+from casecast import Forecaster
+
+
+def gas(step, seed):
+    random, days = np.random.default_rng(seed), pd.date_range("2020", periods=1500)
+    fronts = lfilter([1], [1, -0.9], random.normal(0, 1.4, len(days)))
+    temp = 10 - 7 * np.cos((days.day_of_year - 20) * 2 * np.pi / 365) + fronts
+    hdd = np.maximum(15.5 - temp, 0)
+    table = pd.DataFrame({"temp": temp, "hdd": hdd, "true": 20 + 12 * hdd}, days.rename("time"))
+    table = table.resample(step).agg({"temp": "mean", "hdd": "sum", "true": "sum"}).reset_index()
+    return table.assign(gas=table["true"] * random.normal(1, 0.04, len(table)))
+
+
+def relative_error(table, known, rows, steps):
+    history, future = table[:rows], table[rows : rows + steps]
+    frame = Forecaster("gas", steps, known=known, past=[]).fit_predict(history, future[["time", known]]).frame
+    return np.abs(frame["forecast"] - future["true"].to_numpy()).mean() / future["true"].mean()
+
+
+@pytest.mark.parametrize(
+    ("step", "known", "rows", "steps"), [("MS", "hdd", 12, 12), ("7D", "hdd", 45, 4), ("D", "temp", 300, 7)]
+)
+def test_use_that_follows_degree_days_is_forecast_to_within_its_noise(step, known, rows, steps):
+    assert np.mean([relative_error(gas(step, seed), known, rows, steps) for seed in range(4)]) < 0.04
+
+
+def test_a_line_from_before_a_refurbishment_does_not_lead():
+    tables = [gas("7D", seed) for seed in range(4)]
+    for table in tables:
+        table.loc[100:, ["gas", "true"]] *= 0.5
+    assert np.mean([relative_error(table, "hdd", 108, 4) for table in tables]) < 0.2  # that line is 100% off
