@@ -162,3 +162,35 @@ def test_a_series_is_known_in_another_spelling_and_missed_when_absent():
     )
     np.testing.assert_array_equal(shouted.frame["forecast"], same.frame["forecast"])
     assert ["'Pool'" in note.message for note in same.notes if note.code == "series_absent"] == [True]
+
+
+@pytest.mark.parametrize("fixed", [[0], [500], range(400, 600), range(840, 900)])
+@pytest.mark.parametrize("new_rows", [0, 24])
+def test_corrections_change_only_their_own_rows(fixed, new_rows):
+    history = meter(40)[["time", "load", "temp"]]
+    model = quick(known="temp").fit(history[: len(history) - new_rows])
+    history.loc[fixed, "load"] *= 2
+    model.update(pd.concat([history.loc[fixed].assign(temp=np.nan), history[len(history) - new_rows :]]))
+    for column in "load", "temp":
+        np.testing.assert_allclose(stored(model, column), history[column])
+
+
+def test_late_rows_and_earlier_ones_are_stored():
+    history = meter(40)[["time", "load"]]
+    model = quick().fit(history[100:].drop(range(800, 824))).update(history[800:824]).update(history[:100])
+    np.testing.assert_allclose(stored(model), history["load"])
+
+
+@pytest.mark.parametrize(("faulty", "repeated"), [([5.0], 96), (np.arange(96) % 7 + 1.0, 150)])
+def test_true_readings_for_a_faulty_spell_are_not_another_meter(faulty, repeated):
+    history = meter(40)[["time", "load"]]
+    first = history.copy()
+    first.loc[len(first) - 96 :, "load"] = np.resize(faulty, 96)
+    np.testing.assert_allclose(stored(quick().fit(first).update(history[-repeated:])), history["load"])
+
+
+def test_a_correction_leaves_a_diary_alone():
+    history = meter(40)[["time", "load"]]
+    history["visitors"] = np.where(history.index // 24 % 9 == 4, 50, np.nan)
+    model = quick(known="visitors").fit(history[:-24]).update(pd.concat([history[5:6], history[-24:]]))
+    np.testing.assert_allclose(stored(model, "visitors"), history["visitors"].fillna(0))

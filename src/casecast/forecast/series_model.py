@@ -13,7 +13,7 @@ from casecast.forecast.chronos import CHRONOS, ChronosMember
 from casecast.forecast.ensemble import Ensemble, cases_needed
 from casecast.forecast.on_timeline import PRETRAINED
 from casecast.forecast.recipe import Recipe
-from casecast.forecast.restating import joined, restated
+from casecast.forecast.restating import corrected, joined, restated
 from casecast.forecast.task import Task, origins_at
 from casecast.tables.readings import Track
 from casecast.tables.spans import DAY
@@ -53,13 +53,16 @@ class SeriesModel:
         extent = track.extent(self.target)
         if extent is None and self.target in track.end_totals:  # one total shows use only beside the last
             extent = joined(self.history, track, self.target, self.task).extent(self.target)
-        if extent is None or extent[1] < self.until:
+        if extent is None:
             return self
-        stored, restatements = restated(self.history, track, self.target, self.task)
-        history = _up_to(joined(stored, track, self.target, self.task), extent[1])
+        if extent[1] < self.until:
+            history, restatements = corrected(self.history, track, self.target, self.task), list[str]()
+        else:
+            stored, restatements = restated(self.history, track, self.target, self.task)
+            history = _up_to(joined(stored, track, self.target, self.task), extent[1])
         if restatements:
             return SeriesModel(history, self.target, self.task, restatements)
-        if extent[1] == self.until and track.start >= self.history.start:
+        if (history.start, history.stop) == (self.history.start, self.until):
             self.history = history
             return self
         self.restatements = []
