@@ -70,3 +70,14 @@ IOWHA_TABLE_1 = np.array(
         [23.41, 28.77, 23.41, 28.77, 22.95, 30.28, 22.55, 27.86],
     ]
 )
+
+
+def works(start, end):
+    """The times, and a load of 200 that rises to 600 in working hours."""
+    times = pd.date_range(start, end, freq="h", inclusive="left")
+    return times, 200 + 400 * ((times.day_of_week < 5) & times.hour.isin(range(8, 18)))
+
+
+def with_noise(times, truth, **columns):
+    load = truth * np.random.default_rng(0).normal(1, 0.04, len(times))
+    return pd.DataFrame({"time": times, "load": load, **columns})

@@ -81,12 +81,15 @@ def new_forecaster(
 ) -> Forecaster:
     """The history's columns that `future` supplies are known, like those named so."""
     from casecast.forecast.forecaster import Forecaster
+    from casecast.forecast.marks import find_marks
 
     known, past = column_names(modelling.known, table), column_names(modelling.past, table)
     if future is not None:
         free = [name for name in readings.columns if name not in {*readings.targets, *known, *past}]
         supplied = [name for name, cells in future.cells.items() if cells.notna().any()]
-        known += [name for name in free if match_name(name, supplied)]
+        named = [name for name in free if match_name(name, future.cells.columns)]
+        diaries = find_marks(readings, named, readings.grid.step.per_day)  # which are blank on a quiet day
+        known += [name for name in free if match_name(name, supplied) or name in diaries]
     events: dict[str, list[str]] = {}
     for text in modelling.event or []:
         name, _, dates = text.rpartition("=")

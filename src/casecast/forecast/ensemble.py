@@ -243,8 +243,10 @@ class Ensemble:
 
 def _learners(task: Task, cases: Cases) -> list[str]:
     """Someone who named fewer members than the default gets the dynamics on any series."""
-    left_out = DYNAMICS if has_full_set(task.members) and not _is_erratic(cases) else None
-    return [name for name in task.members if name in MEMBERS and name != left_out]
+    left_out = [DYNAMICS] * (has_full_set(task.members) and not _is_erratic(cases))
+    if cases.placed and not cases.placed.timeline.known_count:  # the known columns have been empty so far
+        left_out.append(RESPONSE)
+    return [name for name in task.members if name in MEMBERS and name not in left_out]
 
 
 def _is_erratic(cases: Cases) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 
 from casecast.errors import CasecastError
 from casecast.forecast.companions import with_companions
-from casecast.forecast.marks import with_blanks_as_none
+from casecast.forecast.marks import codes_by_spelling, with_blanks_as_none
 from casecast.forecast.task import Task
 from casecast.notes import Note, quoted
 from casecast.tables.grid import Grid
@@ -112,7 +112,7 @@ def _recoded(readings: Readings, task: Task, columns: list[str]) -> Readings:
                 raise CasecastError(f"Column {name!r} holds text where numbers were expected; correct it.")
             codes[name] = np.full(len(readings.labels[name]) + 1, np.nan)
             continue
-        known = {spelling(label): code for code, label in enumerate(task.labels[name])}
+        known = codes_by_spelling(task, name)
         for label in readings.labels[name]:
             if known.setdefault(spelling(label), len(task.labels[name])) == len(task.labels[name]):
                 task.labels[name].append(label)

@@ -4,13 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from casecast.arrays import Floats, runs
+from casecast.arrays import Floats, rank_correlation, runs
 from casecast.forecast.task import Task
 from casecast.tables.readings import Readings, Track
+from casecast.tables.series_names import spelling
 
 NONE = "(empty)"  # the label of a blank among texts
 _LEAST_BLANK, _MOSTLY_BLANK = 0.2, 0.6  # with one value, and with several
-_FEWEST_RUNS, _IRREGULAR = 4, 0.4  # the latter is the gaps' standard deviation over their mean
+_FEW_GAPS, _IRREGULAR = 4, 0.4  # the latter is the gaps' standard deviation over their mean
+_TIMETABLED = 0.75  # the share of values that had one a week before
+_MOST_ZEROS = 0.1  # times the blanks
+_MANY_VALUES, _LASTING = 10, 0.5  # the latter is a correlation of each stretch with the one before
+_WORDS_FOR_YES = "yes", "y", "true", "x", "1"
+_WORDS_FOR_NO = "no", "n", "false", "none", "nothing", "0", "-", "–"
 
 
 def find_marks(readings: Readings, known: list[str], cycle: int) -> list[str]:
@@ -20,22 +26,50 @@ def find_marks(readings: Readings, known: list[str], cycle: int) -> list[str]:
             [each.columns[name][~np.isnan(each.columns[readings.targets[0]])] for each in tracks]
         )
 
-    return [name for name in known if _is_mark(beside_readings(name), name in readings.labels, cycle)]
+    return [name for name in known if is_mark(beside_readings(name), name in readings.labels, cycle)]
 
 
-def _is_mark(values: Floats, is_text: bool, cycle: int) -> bool:
+def is_mark(values: Floats, is_text: bool, cycle: int) -> bool:
     blank = np.isnan(values)
     if blank.all() or blank.mean() < _LEAST_BLANK:
         return False
-    filled = values[~blank]
-    if not is_text and filled.min() <= 0:
-        return False
+    if not is_text:
+        zero = values == 0  # typed now and then where a blank would do
+        if (values < 0).any() or zero.sum() > min(_MOST_ZEROS * blank.sum(), (values > 0).sum()):
+            return False
+        values = np.where(zero, np.nan, values)
+    filled = values[~np.isnan(values)]
     if filled.min() == filled.max():
         return True
-    # A slower sensor leaves regular gaps, and one that was out leaves few.
-    gaps = runs(blank)[1]
-    is_scattered = len(gaps) > _FEWEST_RUNS and gaps.std() > _IRREGULAR * gaps.mean()
-    return bool(blank.mean() > _MOSTLY_BLANK and is_scattered and np.median(gaps) >= cycle / 2)
+    if blank.mean() < _MOSTLY_BLANK:
+        return False
+    # A sensor that was out leaves few gaps, and varies between them. A slower one leaves regular gaps.
+    if len(gaps := runs(np.isnan(values))[1]) <= _FEW_GAPS:
+        return bool(np.count_nonzero(np.abs(np.diff(values)) > 0) < len(runs(~np.isnan(values))[0]))
+    if gaps.std() < _IRREGULAR * gaps.mean() or np.median(gaps) < cycle / 2:
+        return False
+    return is_text or not _is_logged(values, cycle)
+
+
+def _is_logged(values: Floats, cycle: int) -> bool:
+    """As weather that someone notes in working hours: to a timetable, or going on from where it was."""
+    present, week = ~np.isnan(values), 7 * cycle
+    starts, lengths = runs(present)
+    means = np.add.reduceat(np.nan_to_num(values), starts) / lengths
+    keeps_times = (present[week:] & present[:-week]).sum() > _TIMETABLED * present[week:].sum()
+    return len(set(means)) >= _MANY_VALUES and bool(
+        keeps_times or rank_correlation(means[1:], means[:-1]) > _LASTING
+    )
+
+
+def codes_by_spelling(task: Task, column: str) -> dict[str, int]:
+    """Of a text column's categories. In a diary or a column of yes and no, each has several words."""
+    codes = {spelling(label): code for code, label in enumerate(task.labels[column])}
+    if codes.keys() <= {*_WORDS_FOR_YES, *_WORDS_FOR_NO, NONE}:
+        for words in _WORDS_FOR_YES, _WORDS_FOR_NO:
+            if used := [codes[word] for word in words if word in codes]:
+                codes |= dict.fromkeys(words, min(used))
+    return codes | dict.fromkeys(_WORDS_FOR_NO, codes[NONE]) if column in task.marks else codes
 
 
 def with_blanks_as_none(track: Track, task: Task) -> Track:

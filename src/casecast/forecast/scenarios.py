@@ -9,8 +9,10 @@ import numpy as np
 
 from casecast.arrays import Floats, present_mean
 from casecast.errors import CasecastError
+from casecast.forecast.marks import codes_by_spelling
 from casecast.forecast.task import Task
 from casecast.tables.readings import Track
+from casecast.tables.series_names import spelling
 from casecast.tables.table import find_name, match_name
 
 WhatIf = Mapping[str, str | float]
@@ -40,8 +42,9 @@ def read_changes(what_if: WhatIf, task: Task) -> list[Change]:
             )
         text = f"{value:+g}" if isinstance(value, Real) else str(value).strip()
         if column in task.labels:
-            label = find_name(text, task.labels[column], f"{column!r} called")
-            changes.append(Change(column, task.labels[column].index(label), False, label))
+            labels, code = task.labels[column], codes_by_spelling(task, column).get(spelling(text))
+            label = find_name(text, labels, f"{column!r} called") if code is None else labels[code]
+            changes.append(Change(column, labels.index(label), False, label))
         elif re.fullmatch(r"[-+]?\d*\.?\d+(e[-+]?\d\d?)?", text):
             changes.append(Change(column, float(text), text[0] in "+-", text))
         else:

@@ -123,6 +123,8 @@ class NumberReader:
         numbers = counts[spelling.numeric].sum() + np.isfinite(typed).sum()
         if other.any() and numbers < (1 if required else 4 * counts[other].sum()):
             return None
+        if not (numbers or required) and matches(texts, "^[xX]$").any():  # a tick, where it hides no number
+            return None
 
         def cell(among: Bools) -> str:
             row = int(np.append(among, False)[places].argmax())

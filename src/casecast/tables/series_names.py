@@ -1,5 +1,6 @@
 """Whose each row is. One name may be typed in several ways, and two names may differ only in case."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -34,8 +35,9 @@ def series_of(table: Table, column: str | None, times: Floats) -> tuple[Ints, di
 
 
 def spelling(name: str) -> str:
-    """The same for names that differ only in case, spacing, Unicode form or a closing full stop."""
-    return folded(name).rstrip(".")
+    """The same for names that differ only in case, spacing, hyphens, Unicode form or a last `.` or `.0`."""
+    unhyphenated = re.sub(r"(?<=[^\W\d])-(?=[^\W\d])", " ", folded(name))
+    return re.sub(r"^(-?\d+)\.0$", r"\1", unhyphenated).rstrip(".")
 
 
 def alike_names(names: Iterable[str]) -> list[list[str]]:
