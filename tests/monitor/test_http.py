@@ -27,6 +27,7 @@ def test_readings_and_known_values(client):
     assert web.post("/ingest/nope", json=READING).status_code == 404
     times = ["2030-01-01T00:00Z", "2030-01-01T01:00Z"]
     assert web.post("/api/known", json={"time": times, "values": {"wind": [3, None]}}).json() == {"stored": 1}
+    assert web.post("/api/known", json={"time": times, "values": {"wind": [3, -999]}}).json() == {"stored": 1}
     assert web.post("/api/known", json={"time": times, "values": {"wnid": [3, 4]}}).status_code == 422
     assert "/ingest/{source}" in web.get("/openapi.json").json()["paths"]
     assert web.get("/health").status_code == 503  # nothing is running behind it

@@ -302,3 +302,29 @@ def test_the_webhook_is_retried_in_order(open_store):
         server.shutdown()
     assert received == ["opened"] * 3 + ["closed"]
     assert column(store, "SELECT id FROM outbox") == []
+
+
+def test_known_values_are_bridged_withdrawn_and_a_stations_own_first(open_store):
+    store, nan = open_store(forecast={"known": ["lines"]}), np.nan
+
+    def post(station, values, arrived):
+        add_known(store, [(station, "lines", START + HOUR * hour, each) for hour, each in values], arrived)
+
+    post("", [(0, 1), (3, 4), (9, 5), (10, 5)], START - 30)
+    post("park", [(9, 7)], START - 40)
+    post("", [(10, nan)], START - 20)
+    slot = store.slot(START)
+    for now, last in (START - 25, 5), (START, nan):
+        values = known_values(store, "park", "lines", slot, slot + 11, now)
+        np.testing.assert_array_equal(values, [1, 2, 3, 4, *[nan] * 5, 7, last])
+
+
+def test_a_dropped_file_withdraws_only_the_times_that_it_lists(open_store, tmp_path):
+    store, folder = open_store(forecast={"known": ["guests"]}), tmp_path / "in"
+    folder.mkdir()
+    add_known(store, [("", "guests", START + HOUR * hour, 80) for hour in range(5)], START - 60)
+    times = pd.to_datetime(START + HOUR * np.array([0, 1, 4]), unit="s")
+    pd.DataFrame({"time": times, "guests": None}).to_csv(folder / "off.csv", index=False)
+    read_dropped(store, folder, START)
+    values = known_values(store, "park", "guests", store.slot(START), store.slot(START) + 5, START)
+    np.testing.assert_array_equal(values, [np.nan, np.nan, 80, 80, np.nan])

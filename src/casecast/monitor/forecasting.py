@@ -12,6 +12,7 @@ from casecast.forecast.calibration import MEDIAN
 from casecast.forecast.forecaster import Forecaster
 from casecast.forecast.horizon import Horizon
 from casecast.forecast.limits import Risk, chances, warning_scores
+from casecast.forecast.marks import is_mark
 from casecast.forecast.outlook import HIGH, LOW
 from casecast.monitor.histories import known_values
 from casecast.monitor.store import Store
@@ -88,10 +89,9 @@ class Forecasts:
             posted = known_values(store, series["station"], name, start, stop, now)
             before, after = np.split(posted, [origin - start])
             columns[name] = np.where(np.isnan(before), columns.get(name, np.nan), before)
-            if (
-                np.isfinite(after[: self.horizon.cycle]).any()
-                and np.isfinite(columns[name]).sum() >= _FEWEST_KNOWN
-            ):
+            has_history = np.isfinite(columns[name]).sum() >= _FEWEST_KNOWN
+            is_diary = is_mark(columns[name], False, self.horizon.cycle)  # which is blank on a quiet day
+            if is_diary or (has_history and np.isfinite(after[: self.horizon.cycle]).any()):
                 ahead[name] = after
         recent = [
             name for name, values in columns.items() if np.isfinite(values[-self.horizon.cycle :]).any()
@@ -139,7 +139,8 @@ class Forecasts:
 
     def _readings(self, target: str, start: int, columns: dict[str, Floats], stop: int) -> Readings:
         options = ReadingOptions(timezone=self.config.timezone, counter=False)
-        return Readings(self.config.grid, {ONLY_SERIES: Track(start, stop, columns)}, [target], {}, options)
+        track = Track(start, stop, columns, blanks_erase=True)  # a sensor is found stuck only later
+        return Readings(self.config.grid, {ONLY_SERIES: track}, [target], {}, options)
 
     def _accuracy(self, series: Series, now: float) -> dict[str, Any] | None:
         """Over the last 30 days, on steps that had not ended when their forecast was issued."""

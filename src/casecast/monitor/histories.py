@@ -1,5 +1,6 @@
 """Files into the database: past readings, and values known ahead such as a weather forecast."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import repeat
@@ -8,12 +9,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from casecast.arrays import Floats, Ints
+from casecast.arrays import Floats, Ints, last_present, next_present
 from casecast.errors import CasecastError
 from casecast.monitor.config import PM25, Config
 from casecast.monitor.inbox import is_pinned
 from casecast.monitor.payloads import checked_name
 from casecast.monitor.store import Store
+from casecast.notes import quoted
 from casecast.tables.files import open_table
 from casecast.tables.options import ReadingOptions
 from casecast.tables.readings import Readings
@@ -23,6 +25,7 @@ from casecast.tables.table import find_name, folded, match_name
 
 EVERYWHERE = ""
 _COARSEST = 3 * 3600  # between known values, up to which the steps between are filled
+_LISTED = "(is listed)"
 _SETTLED_AFTER = 2  # seconds without a change, before which a file may be half written
 _USUAL_NAMES = {
     r"pm ?2[., ]?5\b": PM25,
@@ -103,26 +106,46 @@ def import_histories(store: Store, found: Iterable[History], before: float) -> i
 
 
 def add_known(store: Store, rows: Iterable[tuple[str, str, float, float]], arrived: float) -> int:
-    """Rows of station, quantity, time and value. Earlier arrivals are kept beside them."""
+    """Rows of station, quantity, time and value. Earlier arrivals are kept beside them.
+
+    NaN withdraws the value of a step that has yet to end, as when an event is called off.
+    """
     by_slot: dict[tuple[str, str, int], list[float]] = {}
     for station, quantity, time, value in rows:
-        by_slot.setdefault((station, quantity, store.slot(time)), []).append(value)
-    values = [(*key, arrived, sum(found) / len(found)) for key, found in by_slot.items()]
+        found = by_slot.setdefault((station, quantity, store.slot(time)), [])
+        found += [value] * math.isfinite(value)
+    values = [
+        (*key, arrived, sum(found) / len(found) if found else None)
+        for key, found in by_slot.items()
+        if found or key[-1] >= store.slot(arrived)
+    ]
     with store.writing() as db:
         db.executemany("REPLACE INTO known VALUES (?, ?, ?, ?, ?)", values)
-    return len(values)
+    return sum(map(bool, by_slot.values()))
 
 
 def known_values(store: Store, station: str, quantity: str, start: int, stop: int, now: float) -> Floats:
-    """The latest that had arrived by now; for a past step, the latest that had by then, if any had."""
+    """The latest that had arrived by now; for a past step, the latest that had by then, if any had.
+
+    A station's own come before those for all.
+    """
     query = (
-        "SELECT slot, value FROM known WHERE station IN (?, ?) AND quantity = ? AND slot >= "
-        "? AND slot < ? AND arrived <= ? ORDER BY arrived <= slot * ? + ?, arrived, station"
+        "SELECT slot, value FROM known WHERE station = ? AND quantity = ? AND slot >= ? AND slot < ? "
+        "AND arrived <= ? ORDER BY arrived <= slot * ? + ?, arrived"
     )
-    values = store.on_slots(
-        query, [station, EVERYWHERE, quantity, start, stop, now, store.step, store.phase], start, stop
+    asked = quantity, start, stop, now, store.step, store.phase
+    own, shared = (
+        _bridged(store.on_slots(query, [whose, *asked], start, stop), store.step)
+        for whose in (station, EVERYWHERE)
     )
-    return np.asarray(pd.Series(values).interpolate(limit=_COARSEST // store.step, limit_area="inside"))
+    return np.where(np.isnan(own), shared, own)
+
+
+def _bridged(values: Floats, step: int) -> Floats:
+    """Values that come less often than the steps are interpolated."""
+    present = ~np.isnan(values)
+    is_short = (next_present(present) - last_present(present) - 1) * step <= _COARSEST
+    return np.asarray(pd.Series(values).interpolate(limit_area="inside").where(is_short))
 
 
 def read_dropped(store: Store, folder: Path, now: float) -> None:
@@ -147,13 +170,13 @@ def _dropped_rows(path: Path, config: Config) -> Iterator[tuple[str, str, float,
     options = ReadingOptions(
         series=match_name("station", table.cells.columns), timezone=config.timezone, counter=False
     )
-    readings = to_readings(table, Wanted(names, others=False), options)
+    table.cells[_LISTED] = 1  # an empty cell withdraws a value, and a time that is skipped does not
+    readings = to_readings(table, Wanted([], [*names, _LISTED], others=False), options)
+    if readings.labels:
+        raise CasecastError(f"{quoted(readings.labels)} holds text; give known values as numbers.")
     for series, track in readings.tracks.items():
-        times = readings.grid.instants(np.arange(track.start, track.stop)).tolist()
+        listed = np.flatnonzero(track.columns[_LISTED] == 1)
+        times = readings.grid.instants(track.start + listed).tolist()
         for name in names:
-            pairs = zip(times, track.columns[name].tolist(), strict=True)
-            yield from (
-                (series if readings.series_column else EVERYWHERE, name, *pair)
-                for pair in pairs
-                if np.isfinite(pair[1])
-            )
+            pairs = zip(times, track.columns[name][listed].tolist(), strict=True)
+            yield from ((series if readings.series_column else EVERYWHERE, name, *pair) for pair in pairs)

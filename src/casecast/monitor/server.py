@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import closing
 from typing import Annotated, Any
 
+import numpy as np
 import uvicorn
 from fastapi import FastAPI, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -23,6 +24,7 @@ from casecast.monitor.inbox import Inbox, Message
 from casecast.monitor.payloads import MOST_BYTES, moments
 from casecast.monitor.store import Flag, Store
 from casecast.tables.configuration import Strict
+from casecast.tables.missing import missing_codes
 from casecast.tables.spans import HOUR
 from casecast.tables.zones import zone_of
 
@@ -163,16 +165,12 @@ def _add_writing_routes(app: FastAPI, config: Config, clock: Callable[[], float]
             if any(len(values) != len(times) for values in known.values.values()):
                 raise ValueError("each quantity needs a value, or null, for each time")
             rows = [
-                (known.station, name, *pair)
+                (known.station, name, time, value)
                 for name, values in known.values.items()
-                for pair in zip(times, values, strict=True)
+                for time, value in zip(times, _without_codes(values), strict=True)
             ]
             with closing(Store(config)) as store:
-                return {
-                    "stored": add_known(
-                        store, [(*row[:3], row[3]) for row in rows if row[3] is not None], now
-                    )
-                }
+                return {"stored": add_known(store, rows, now)}
         except (ValidationError, ValueError, OverflowError) as error:
             raise HTTPException(422, f"These are not known values: {error!s:.500}") from error
 
@@ -192,6 +190,11 @@ def _add_writing_routes(app: FastAPI, config: Config, clock: Callable[[], float]
     async def known(request: Request) -> dict[str, int]:
         """Values known ahead, such as a weather forecast."""
         return await run_in_threadpool(keep, await _body(request))
+
+
+def _without_codes(values: list[float | None]) -> list[float]:
+    numbers = np.array(values, float)
+    return list(np.where(missing_codes(numbers), np.nan, numbers).tolist())
 
 
 def _takes(schema: dict[str, Any]) -> dict[str, Any]:
