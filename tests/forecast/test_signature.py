@@ -36,3 +36,23 @@ def test_a_line_from_before_a_refurbishment_does_not_lead():
     for table in tables:
         table.loc[100:, ["gas", "true"]] *= 0.5
     assert np.mean([relative_error(table, "hdd", 108, 4) for table in tables]) < 0.2  # that line is 100% off
+
+
+@pytest.mark.parametrize("idle_days", [0, 60])
+def test_new_solar_panels_follow_the_sun_after_five_days(idle_days):
+    random, times = np.random.default_rng(0), pd.date_range("2024-03", periods=24 * (idle_days + 6), freq="h")
+    clearness = np.repeat([*random.uniform(0.2, 1, idle_days), 0.9, 0.4, 1, 0.7, 0.9, 0.3], 24)
+    sun = 900 * np.sin((times.hour.to_numpy() - 6) * np.pi / 12).clip(0) * clearness
+    output = 0.1 * sun * (np.arange(len(times)) >= 24 * idle_days)
+    table = pd.DataFrame({"time": times, "kw": output * random.normal(1, 0.05, len(times)), "sun": sun})
+    frame = Forecaster("kw", known="sun").fit_predict(table[:-24], table[-24:][["time", "sun"]]).frame
+    assert frame["forecast"].sum() == pytest.approx(output[-24:].sum(), rel=0.25)
+
+
+def test_solar_panels_that_are_off_stay_off():
+    times = pd.date_range("2024-03", periods=24 * 20, freq="h")
+    clearness = np.repeat(np.random.default_rng(0).uniform(0.2, 1, 20), 24)
+    sun = 900 * np.sin((times.hour.to_numpy() - 6) * np.pi / 12).clip(0) * clearness
+    table = pd.DataFrame({"time": times, "kw": 0.1 * sun * (times < "2024-03-14"), "sun": sun})
+    frame = Forecaster("kw", known="sun").fit_predict(table[:-24], table[-24:][["time", "sun"]]).frame
+    assert frame["forecast"].sum() < 0.1 * 0.1 * sun[-24:].sum()

@@ -19,7 +19,7 @@ _MOST_CATEGORIES = 20
 _MOST_BENT_COLUMNS = 5
 _BENDS = (0.25, 0.5, 0.75, 0.92)
 _WEEKLY_GAIN = 0.025
-_LEAST_SWAY = 0.25
+_LEAST_SWAY, _DECIDING_SWAY = 0.25, 0.8
 _SHIFT = 0.25  # of the mean, added before a logarithm so that readings near zero do not dominate
 
 
@@ -75,6 +75,7 @@ class Recipe:
     known: list[Input]
     weather: int | None  # the place of the known input that the target follows most closely
     is_swayed: bool  # whether its changes from one cycle to the next plainly follow some known input
+    is_decided: bool  # whether they follow the weather almost wholly, at the times when it changes at all
     past: list[Input]
     nearby: list[str]  # the columns of its companions' readings
     weekend: list[int]  # weekdays, from Monday as 0
@@ -102,6 +103,9 @@ class Recipe:
             for each in _inputs(name, track, task, bent=place < _MOST_BENT_COLUMNS)
         ]
         sways = [_sway(each, track, standard, horizon.cycle) for each in known]
+        weather = max(
+            (place for place, each in enumerate(known) if each.bends), key=sways.__getitem__, default=None
+        )
         return cls(
             target=target,
             scale=scale,
@@ -109,10 +113,10 @@ class Recipe:
             spike_limits=limits,
             naive_cycles=_naive_cycles(values, horizon),
             known=known,
-            weather=max(
-                (place for place, each in enumerate(known) if each.bends), key=sways.__getitem__, default=None
-            ),
+            weather=weather,
             is_swayed=max(sways, default=0) >= _LEAST_SWAY,
+            is_decided=weather is not None
+            and _is_decided(values, track.columns[known[weather].column], horizon.cycle),
             past=[each for name in others for each in _inputs(name, track, task)][:_MOST_PAST_COLUMNS],
             nearby=[name for name in nearby(target) if name in track.columns.keys() - task.columns],
             weekend=weekend,
@@ -228,6 +232,12 @@ def _sway(known: Input, track: Track, target: Floats, cycle: int) -> float:
     values = known.read(track.columns[known.column])
     changes = [each[cycle:] - each[:-cycle] for each in (target, values, np.abs(values))]
     return max(_relation(each, changes[0], is_text=False) for each in changes[1:])
+
+
+def _is_decided(target: Floats, weather: Floats, cycle: int) -> bool:
+    own, outside = (each[cycle:] - each[:-cycle] for each in (target, weather))
+    moves = np.abs(own) > 0
+    return _relation(outside[moves], own[moves], is_text=False) >= _DECIDING_SWAY
 
 
 def _inputs(name: str, track: Track, task: Task, bent: bool = False) -> list[Input]:
