@@ -228,6 +228,16 @@ def test_readings_that_are_always_late_still_warn(open_store, send):
     assert "4 h old; its clock" in column(store, "SELECT message FROM alerts")[0]
 
 
+def test_a_daily_upload_warns_of_the_night_but_an_import_does_not(open_store, send):
+    store, now = open_store(warn=HOURLY_LIMIT), START + 24 * HOUR
+    values = np.where(np.arange(24) == 3, 200.0, 10 + np.arange(24) % 3)
+    import_histories(store, [("pier", "pm25", START + HOUR * np.arange(24), values)], now)
+    for hour, value in enumerate(values):
+        send(store, now, at=START + hour * HOUR + 3540, pm25=value)
+    settle(store, now + 60)
+    assert column(store, "SELECT station FROM alerts WHERE rule = '50/1h'") == ["park"]
+
+
 def test_a_station_that_never_reports(play):
     store = play([10], stations={"pier": {"latitude": 1, "longitude": 2}})
     assert column(store, "SELECT message FROM alerts") == ["pier: sensor has never been heard."]

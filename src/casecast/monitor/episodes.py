@@ -12,6 +12,7 @@ from casecast.notes import figure
 from casecast.tables.spans import HOUR
 
 _HUMID = 75
+_LATEST_UPLOAD = 36 * HOUR  # after a reading was taken, as from a logger that sends once a day
 _CALM = 0.5  # of the warning's chance; between the two, an episode neither opens nor ends
 
 
@@ -25,7 +26,7 @@ class Episodes:
         """Returns the chance of passing the limit. `means` are the sound ones, up to now."""
         limit, who = watch.limit, f"{series['station']}: {series['quantity']}"
         subject = Subject(series["station"], series["quantity"], WARNING, limit.name)
-        if passed := self._measured(subject, watch, means, now):
+        if passed := self._measured(series, subject, watch, means, now):
             message = (
                 f"{who} has averaged {figure(passed[1])} from {self._when(passed[0])}; the limit is {limit}."
             )
@@ -57,17 +58,19 @@ class Episodes:
         return (found[0]["start"], found[0]["chance"]) if found else (0, np.nan)
 
     def _measured(
-        self, subject: Subject, watch: Watch, means: Floats, now: float
+        self, series: Series, subject: Subject, watch: Watch, means: Floats, now: float
     ) -> tuple[int, float] | None:
         """The start and mean of a period that is passing the limit, or lately passed it unnoticed."""
         store, limit, grid = self.store, watch.limit, self.store.config.grid
-        stop, steps = store.slot(now), limit.steps(grid.step)
+        stop, steps, recent = store.slot(now), limit.steps(grid.step), now - watch.clear_after
         query = (
             "SELECT max(coalesce(closed, "
             "?)) AS until FROM alerts WHERE station = ? AND quantity = ? AND kind = ? AND rule = ?"
         )
-        told_until = max(store.rows(query, now, *subject)[0]["until"] or 0, now - watch.clear_after)
+        told_until = max(store.rows(query, now, *subject)[0]["until"] or 0, min(recent, now - _LATEST_UPLOAD))
         first = min(store.slot(told_until), stop - 1)
+        if not (means[max(first - stop - 2 * steps, -len(means)) :] >= limit.value).any():
+            return None
         if limit.period == "day":
             periods = limit.periods(grid, first, stop + steps)
         else:
@@ -79,9 +82,15 @@ class Episodes:
                     passed = limit.value > 0 and limit.passed(np.nan_to_num(values)) > 0
                 else:
                     passed = limit.passed(values) > 0
-                if passed:
+                if passed and (end > store.slot(recent) or self._arrived_since(series, start, end, recent)):
                     return start, float(present_mean(values))
         return None
+
+    def _arrived_since(self, series: Series, start: int, stop: int, since: float) -> bool:
+        query = "SELECT 1 FROM readings WHERE time >= ? AND time < ? AND series = ? AND arrived > ? LIMIT 1"
+        return bool(
+            self.store.rows(query, self.store.time(start), self.store.time(stop), series["id"], since)
+        )
 
     def _humidity(self, series: Series, now: float) -> str:
         query = "SELECT last_value FROM series WHERE station = ? AND quantity = 'humidity' AND last_time > ?"
