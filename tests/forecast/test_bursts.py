@@ -88,3 +88,11 @@ def test_a_car_charges_for_whole_nights_or_not_at_all():
 
 def test_a_series_with_a_routine_does_without():
     assert "frequencies" not in Forecaster("load").fit_predict(meter()[["time", "load"]]).weights
+
+
+def test_half_hours_keep_to_a_timer():
+    random, times = np.random.default_rng(0), pd.date_range("2024", periods=48 * 150, freq="30min")
+    charges = np.repeat(random.random(150) < 0.4, 48) & (times.hour < 4)
+    table = pd.DataFrame({"time": times, "kw": 7 * charges + random.gamma(2, 0.1, len(times))})
+    frame = Forecaster("kw").fit_predict(table).frame
+    assert frame["q80"][:8].min() > 7 and frame["q95"][8:].max() < 1

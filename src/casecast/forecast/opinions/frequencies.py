@@ -24,6 +24,7 @@ FREQUENCIES = "frequencies"
 _DAYS, _TRIAL_CASES, _MOST_DAYS_AHEAD = 84, 56, 14
 _LEAST_UNEXPLAINED = 0.8  # the members' error, over that of each lead's plain median
 _WEIGHTS = np.linspace(0, 1, 6)
+_UNLIKE = 3.5  # standard errors
 _LEEWAY = 2  # times the greatest distance in the trial
 _ORDINARY, _ODD = (0.15, 0.85), 0.75  # quantiles of the days' means, and widths beyond them
 _HIGH, _LONGEST_BURST = 0.85, 1 / 3  # a quantile of the readings at one time of day, and a share of a day
@@ -127,10 +128,20 @@ class _Days:
         low, high = np.nanquantile(present_mean(self.values[-_DAYS:], axis=1), _ORDINARY)
         return low - _ODD * (high - low), high + _ODD * (high - low)
 
+    @cached_property
+    def _with_neighbours(self) -> Floats:
+        """(day, source, step). Steps under an hour borrow from neighbours, but not across a timer."""
+        sources = [self.values]
+        for shift in (-1, 1) * (self.horizon.hour > 1):
+            beside = np.roll(self.values, shift, axis=1)
+            gaps = np.nan_to_num(beside - self.values)
+            is_alike = np.abs(gaps.sum(axis=0)) <= _UNLIKE * np.linalg.norm(gaps, axis=0)
+            sources.append(np.where(is_alike, beside, np.nan))
+        return np.stack(sources, axis=1)
+
     def quantiles(self, origin: int, levels: Floats, leads: Ints) -> Floats:
-        """(level, lead), of the days before this origin. Steps under an hour borrow from their neighbours."""
-        days, near = self.values[self.ends <= origin][-_DAYS:], int(self.horizon.hour > 1)
-        readings = np.vstack([np.roll(days, shift, axis=1) for shift in range(-near, near + 1)])
+        """(level, lead), of the days before this origin."""
+        readings = self._with_neighbours[self.ends <= origin][-_DAYS:].reshape(-1, self.horizon.cycle)
         if not len(readings):
             return np.full((len(levels), len(leads)), np.nan)
         places = levels[:, None] * np.count_nonzero(~np.isnan(readings), axis=0)
