@@ -1,4 +1,4 @@
-"""Longer steps and horizons beside Chronos-2, with no future weather. It needs the chronos extra."""
+"""Longer steps and horizons beside Chronos-2, without and with future weather. It needs the chronos extra."""
 
 import numpy as np
 import pandas as pd
@@ -28,32 +28,49 @@ CASES = {
     "Melbourne, a year of days": ("melbourne", "D", 365, range(2922, 3287, 45)),
     "PM2.5, days": ("beijing_stations", "D", 3, range(1096, 1458, 9)),
 }
+# These are also given the task's first known column, a temperature.
+WITH_WEATHER = {
+    name: CASES[name]
+    for name in CASES
+    if name.split(", ")[1] in ("days", "weeks", "months") and CASES[name][0] in ("cambridge", "new_england")
+} | {
+    "Victoria, days": ("victoria", "D", 7, range(731, 1085, 10)),
+    "Victoria, weeks": ("victoria", "7D", 4, range(105, 152, 2)),
+}
 
 
-def averaged(options, name, step):
+def averaged(options, name, step, known):
     table, settings = rows_of(options, name), TASKS[name][1]
     table, target = table.assign(series=table.get("series", name)), np.ravel(settings["target"])[-1].item()
-    means = table.set_index("time").groupby("series")[target].resample(step).mean()
+    means = table.set_index("time").groupby("series")[[target, *known]].resample(step).mean()
     return means.reset_index(), target, settings.get("country")
 
 
-def peer_rows(pipeline, table, target, steps, lengths):
+def peer_rows(pipeline, table, target, known, steps, lengths):
+    def asked(rows, length):
+        past, future = rows[:length][-4096:], rows[length:][:steps]
+        covariates = {
+            f"{when}_covariates": {name: np.array(part[name]) for name in known}
+            for when, part in (("past", past), ("future", future))
+        }
+        return {"target": np.array(past[target])} | (covariates if known else {})
+
     for name, rows in table.groupby("series"):
         values = np.array(rows[target])
-        quantiles, _ = pipeline.predict_quantiles([values[:each][-4096:] for each in lengths], steps)
+        quantiles, _ = pipeline.predict_quantiles([asked(rows, each) for each in lengths], steps)
         yield pd.DataFrame(np.vstack([each[0] for each in quantiles]), columns=QUANTILE_COLUMNS[1:-1]).assign(
             series=name, target=target, actual=np.concatenate([values[each:][:steps] for each in lengths])
         )
 
 
-def side_by_side(options):
-    """Quantile loss, and what the 80% bands held."""
+def compared(options, cases, knows_weather):
     pipeline = Chronos2Pipeline.from_pretrained(PUBLISHED)
-    for case, (name, step, steps, lengths) in CASES.items():
-        table, target, country = averaged(options, name, step)
-        model = Forecaster(target, steps, country=country)
+    for case, (name, step, steps, lengths) in cases.items():
+        known = TASKS[name][1]["known"][:1] if knows_weather else []
+        table, target, country = averaged(options, name, step, known)
+        model = Forecaster(target, steps, known=known, country=country)
         ours, _ = walked(table, model, table["time"].unique()[list(lengths)])
-        theirs, figures = pd.concat(peer_rows(pipeline, table, target, steps, lengths)), {"case": case}
+        theirs, figures = pd.concat(peer_rows(pipeline, table, target, known, steps, lengths)), {"case": case}
         for contender, rows in ("casecast", ours), ("Chronos-2", theirs):
             rows = rows.dropna(subset="actual")
             figures[contender] = mean_loss(rows)
@@ -61,5 +78,15 @@ def side_by_side(options):
         yield figures
 
 
+def without_weather(options):
+    """Quantile loss, and what the 80% bands held."""
+    return compared(options, CASES, knows_weather=False)
+
+
+def with_weather(options):
+    """The same, where both know the observed temperature."""
+    return compared(options, WITH_WEATHER, knows_weather=True)
+
+
 if __name__ == "__main__":
-    run_steps([side_by_side], arguments(__doc__))
+    run_steps([without_weather, with_weather], arguments(__doc__))
