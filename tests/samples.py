@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.signal import lfilter
 
 QUANTILES = ["q05", "q10", "q20", "q30", "q40", "q50", "q60", "q70", "q80", "q90", "q95"]
 
@@ -81,3 +82,14 @@ def works(start, end):
 def with_noise(times, truth, **columns):
     load = truth * np.random.default_rng(0).normal(1, 0.04, len(times))
     return pd.DataFrame({"time": times, "load": load, **columns})
+
+
+def gas(step, seed):
+    """A base load plus so much a degree day: `gas` is `true` with 4% noise."""
+    random, days = np.random.default_rng(seed), pd.date_range("2020", periods=1500)
+    fronts = lfilter([1], [1, -0.9], random.normal(0, 1.4, len(days)))
+    temp = 10 - 7 * np.cos((days.day_of_year - 20) * 2 * np.pi / 365) + fronts
+    hdd = np.maximum(15.5 - temp, 0)
+    table = pd.DataFrame({"temp": temp, "hdd": hdd, "true": 20 + 12 * hdd}, days.rename("time"))
+    table = table.resample(step).agg({"temp": "mean", "hdd": "sum", "true": "sum"}).reset_index()
+    return table.assign(gas=table["true"] * random.normal(1, 0.04, len(table)))

@@ -5,7 +5,7 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from samples import codes, meter, split
+from samples import codes, gas, meter, split
 
 import casecast
 from casecast import CasecastError, Forecaster
@@ -40,7 +40,7 @@ def frame_of(run):
     return pd.read_csv(io.StringIO(run.out))
 
 
-@pytest.mark.parametrize("factor", [1.06, 1000])
+@pytest.mark.parametrize("factor", [1.5, 1000])
 def test_a_short_file_in_other_terms_converts_the_earlier_rows(factor):
     history = meter(40)[["time", "load"]]
     later = history[-240:].assign(load=history["load"] * factor)
@@ -49,10 +49,11 @@ def test_a_short_file_in_other_terms_converts_the_earlier_rows(factor):
     assert "restated" in codes(model.predict(later))
 
 
-def test_weather_in_another_unit_converts_the_earlier_rows():
+@pytest.mark.parametrize("role", ["known", "past"])
+def test_weather_in_another_unit_converts_the_earlier_rows(role):
     history = split(meter(40))[0]
     fahrenheit = history.assign(temp=history["temp"] * 1.8 + 32)
-    model = quick(known="temp").fit(fahrenheit[:-24]).update(history[-240:])
+    model = quick(**{role: "temp"}).fit(fahrenheit[:-24]).update(history[-240:])
     np.testing.assert_allclose(stored(model, "temp"), history["temp"], atol=1e-6)
 
 
@@ -194,3 +195,50 @@ def test_a_correction_leaves_a_diary_alone():
     history["visitors"] = np.where(history.index // 24 % 9 == 4, 50, np.nan)
     model = quick(known="visitors").fit(history[:-24]).update(pd.concat([history[5:6], history[-24:]]))
     np.testing.assert_allclose(stored(model, "visitors"), history["visitors"].fillna(0))
+
+
+def bills(step="MS", rows=40, seed=0):
+    return gas(step, seed)[:rows].rename(columns={"gas": "load"})[["time", "load", "hdd"]]
+
+
+@pytest.mark.parametrize("step", ["D", "MS"])
+@pytest.mark.parametrize("errors", [(0, 0, 3), (1.2, 1.2, 1.2), (0.001, 0.001, 0.001), (1.6, 0.5, 1.1)])
+def test_three_corrected_bills_leave_the_others_alone(step, errors):
+    for rows in range(30, 42, 3):
+        right = bills(step, rows)[["time", "load"]]
+        first = right[:-1].copy()
+        first.loc[rows - 4 :, "load"] *= errors
+        np.testing.assert_allclose(stored(quick(horizon=1).fit(first).update(right[-4:])), right["load"])
+
+
+def test_bills_in_another_unit_are_refused_or_convert_the_others():
+    right = bills()[["time", "load"]]
+    model, in_mwh = quick(horizon=1).fit(right[:-1]), right.assign(load=right["load"] / 1000)
+    with pytest.raises(CasecastError, match="another unit"):
+        model.update(in_mwh[-1:])
+    np.testing.assert_allclose(stored(model.update(in_mwh[:20])), in_mwh["load"][:-1])
+
+
+def test_an_export_of_zeros_is_refused():
+    history = meter(40)[["time", "load"]]
+    model = quick().fit(history[:-24])
+    with pytest.raises(CasecastError, match="faulty export"):
+        model.update(history[-120:].assign(load=0.0))
+    np.testing.assert_allclose(stored(model), history["load"][:-24])
+
+
+def test_a_large_correction_gives_what_a_fresh_fit_does():
+    right = meter(40)[["time", "load"]]
+    wrong = right.assign(load=right["load"] * np.where(right.index // 120 == 4, 1000, 1))
+    result = quick().fit(wrong).update(right).predict(right)
+    pd.testing.assert_frame_equal(result.frame, quick().fit_predict(right).frame)
+    assert "restated" in codes(result)
+
+
+def test_meter_readings_one_at_a_time_keep_their_weather():
+    use = bills("D", 200)
+    totals = use.assign(load=(5000 + use["load"].cumsum() - use["load"]).round(2))
+    model = quick(horizon=1, known="hdd", counter=True).fit(totals[:-4])
+    for place in range(196, 200):
+        model.update(totals.iloc[[place]])
+    np.testing.assert_allclose(stored(model, "hdd"), use["hdd"][:-1])

@@ -3,19 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.signal import lfilter
+from samples import gas
 
 from casecast import Forecaster
-
-
-def gas(step, seed):
-    random, days = np.random.default_rng(seed), pd.date_range("2020", periods=1500)
-    fronts = lfilter([1], [1, -0.9], random.normal(0, 1.4, len(days)))
-    temp = 10 - 7 * np.cos((days.day_of_year - 20) * 2 * np.pi / 365) + fronts
-    hdd = np.maximum(15.5 - temp, 0)
-    table = pd.DataFrame({"temp": temp, "hdd": hdd, "true": 20 + 12 * hdd}, days.rename("time"))
-    table = table.resample(step).agg({"temp": "mean", "hdd": "sum", "true": "sum"}).reset_index()
-    return table.assign(gas=table["true"] * random.normal(1, 0.04, len(table)))
 
 
 def relative_error(table, known, rows, steps):
@@ -56,3 +46,26 @@ def test_solar_panels_that_are_off_stay_off():
     table = pd.DataFrame({"time": times, "kw": 0.1 * sun * (times < "2024-03-14"), "sun": sun})
     frame = Forecaster("kw", known="sun").fit_predict(table[:-24], table[-24:][["time", "sun"]]).frame
     assert frame["forecast"].sum() < 0.1 * 0.1 * sun[-24:].sum()
+
+
+@pytest.mark.parametrize("share", [0, 0.3, 2])
+def test_one_odd_last_bill_does_not_set_the_next_year(share):
+    table = gas("MS", 0)
+    table.loc[35, "gas"] *= share
+    assert relative_error(table, "hdd", 36, 12) < 0.1
+
+
+def test_a_winter_of_heating_gives_a_spring_above_zero():
+    for seed in range(5):
+        table = gas("D", seed)[31:211]
+        table["gas"] += 30
+        model = Forecaster("gas", 90, known="temp", past=[])
+        assert model.fit_predict(table[:90], table[90:][["time", "temp"]]).frame["forecast"].min() > 0
+
+
+def test_heating_that_is_off_at_weekends_stays_off():
+    table = gas("D", 0)[274:]  # from October
+    table.loc[table["time"].dt.day_of_week > 4, ["gas", "true"]] = 20
+    model = Forecaster("gas", 14, known="temp", past=[])
+    frame = model.fit_predict(table[:90], table[90:104][["time", "temp"]]).frame
+    assert frame["forecast"][frame["time"].dt.day_of_week > 4].mean() == pytest.approx(20, rel=0.35)

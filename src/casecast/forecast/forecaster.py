@@ -18,13 +18,13 @@ from casecast.forecast.future import Starts
 from casecast.forecast.horizon import Horizon
 from casecast.forecast.intake import as_learned, conformed_future, conformed_history, read_history, respelled
 from casecast.forecast.issuing import Issuer
+from casecast.forecast.joining import joined
 from casecast.forecast.marks import NONE, find_marks
 from casecast.forecast.members import DEFAULT_MEMBERS, MEMBERS, suited
 from casecast.forecast.on_timeline import DYNAMICS
 from casecast.forecast.outlook import Outlook
 from casecast.forecast.parallel import Key, Progress, check_jobs, each_series
 from casecast.forecast.ranges import check_pair, in_order
-from casecast.forecast.restating import joined
 from casecast.forecast.result import Forecast
 from casecast.forecast.scenarios import Change, WhatIf, read_changes
 from casecast.forecast.series_model import SeriesModel

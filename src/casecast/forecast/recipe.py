@@ -18,6 +18,7 @@ _MOST_PAST_COLUMNS = 12
 _MOST_CATEGORIES = 20
 _MOST_BENT_COLUMNS = 5
 _BENDS = (0.25, 0.5, 0.75, 0.92)
+_HOTTEST = 130  # in degrees Fahrenheit
 _WEEKLY_GAIN = 0.025
 _LEAST_SWAY, _DECIDING_SWAY = 0.25, 0.8
 _SHIFT = 0.25  # of the mean, added before a logarithm so that readings near zero do not dominate
@@ -157,7 +158,7 @@ def is_never_negative(values: Floats, cycle: int) -> bool:
         like_weather = _mean_change(values, 7 * cycle) > 1.15 * _mean_change(
             values, cycle
         )  # no weekly routine
-        return not (like_weather and _thins_out_toward_zero(present))
+        return not (like_weather and present.max() < _HOTTEST and _thins_out_toward_zero(present))
     small = present.min() > -0.15 * np.quantile(present, 0.999)
     regular = any((below[lag:] & below[:-lag]).sum() > 0.5 * below.sum() for lag in (cycle, 7 * cycle))
     return bool(small and not regular and below.sum() < 0.05 * len(present) and _skew(present) > 1)

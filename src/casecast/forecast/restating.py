@@ -1,120 +1,119 @@
-"""A later file beside the rows that a model has stored, which it may continue, overlap or restate."""
+"""A later file in other terms than a model's stored rows: another unit, calibration or meter.
+
+Most files that differ merely correct rows. The rows that a file lacks are changed only if they would
+otherwise not join on to it.
+"""
 
 from dataclasses import replace
 
 import numpy as np
 
-from casecast.arrays import Floats, rank_correlation
+from casecast.arrays import Bools, Floats, rank_correlation, trailing_mean
 from casecast.errors import CasecastError
 from casecast.forecast.task import Task
 from casecast.tables.readings import Track
 
-_MOST_COMPARED, _FEWEST_CYCLES, _FEWEST_VALUES = 5000, 3, 5
+_FEWEST_CYCLES, _FEWEST_VALUES, _SEAM_CYCLES = 3, 5, 7
 _SMALLEST_CHANGE = 0.05
 _LARGEST_REVISION = 5  # times; beyond that it is another unit, though the rows be revised too
 _SAME_METER = 0.5  # a rank correlation
-_LEAST_REPEATED = 0.2
-
-
-def joined(stored: Track, given: Track, target: str, task: Task) -> Track:
-    """The given rows, and up to their last reading the stored values that they lack."""
-    if given.start <= stored.start and given.blanks_erase:
-        return given
-    if given.start > stored.start:
-        _check_unit(stored, given, target, task.horizon.cycle)
-    start, until = min(stored.start, given.start), (given.extent(target) or [given.start])[-1]
-    columns = {name: given.window(name, start, given.stop) for name in given.columns}
-    kept = slice((given.start if given.blanks_erase else until) - start)
-    unread = np.isnan(columns[target][kept])
-    for name, values in columns.items():
-        # A diary says none also for the rows that the file skips.
-        if (lacking := unread if name in task.marks else np.isnan(values[kept])).any():
-            earlier = stored.window(name, start, start + len(lacking))
-            np.copyto(values[kept], earlier, where=lacking & ~np.isnan(earlier))
-    if target in stored.end_totals.keys() & given.end_totals.keys():
-        (before, old), (after, new) = stored.end_totals[target][-1], given.end_totals[target][0]
-        if after == before + 1 and new >= old:  # neither file alone shows the use in this step
-            columns[target][before - start] = new - old
-    return Track(start, given.stop, columns, end_totals=given.end_totals)
-
-
-def corrected(stored: Track, given: Track, target: str, task: Task) -> Track:
-    """The stored rows with those of a file that ends before they do."""
-    head, until = joined(stored, given, target, task), (given.extent(target) or [given.start])[-1]
-    columns = {
-        name: np.append(head.window(name, head.start, until), stored.window(name, until, stored.stop))
-        for name in head.columns
-    }
-    return replace(stored, start=head.start, columns=columns)
+_ODD_STEP = 2  # times the 90% quantile of the stored rows' own steps
 
 
 def restated(stored: Track, given: Track, target: str, task: Task) -> tuple[Track, list[str]]:
-    """The stored rows in the terms of the given ones. If most had changed, sentences say what was done."""
-    span = stored.stop - _MOST_COMPARED, stored.stop
-    columns, sentences = dict(stored.columns), []
-    for name in [target, *(name for name in task.known if name not in task.labels)]:
-        old, new = stored.window(name, *span), given.window(name, *span)
-        compared = np.isfinite(old + new) & (old != 0)
-        old, new = old[compared], new[compared]
-        if (np.abs(new - old) > _SMALLEST_CHANGE * np.abs(old)).sum() <= len(old) / 2:
+    """The stored rows in the terms of the given ones, and a sentence for each column that was converted."""
+    columns, sentences, cycle = dict(stored.columns), [], task.horizon.cycle
+    for name in [name for name in stored.columns if name not in task.labels]:
+        old, new = columns[name], given.window(name, stored.start, stored.stop)
+        changes = np.abs(new - old)
+        if (changes > _SMALLEST_CHANGE * np.abs(old)).sum() <= ((changes >= 0) & (old != 0)).sum() / 2:
             continue
-        if not _overlaps(stored, given, name, task.horizon.cycle):  # a correction says nothing of other rows
+        if not _overlaps(old, new, cycle):
             continue
-        if line := _conversion(old, new):
-            columns[name] = columns[name] * line[0] + line[1]
-            fate = f"converted alike (times {line[0]:.4g}{f', plus {line[1]:.4g}' * bool(line[1])})"
-        elif name != target:  # observed weather has replaced its forecast
+        both, lacking = ~np.isnan(changes), _lacking(old, new, cycle)
+        line = _conversion(old[both], new[both])
+        if lacking.any() and not _leaves_a_step(old, new, lacking, line, cycle):
             continue
-        elif _is_same_meter(old, new):
-            fate = "kept"
-        else:
-            columns[name], fate = np.full_like(columns[name], np.nan), "left out, as of another meter"
-        earlier = f", and its earlier rows were {fate}" * (given.start > stored.start)
-        sentences.append(f"The file restates {name!r}, so the model was fitted again{earlier}.")
+        if line:
+            columns[name] = old * line[0] + line[1]
+            alike = f"times {line[0]:.4g}{f', plus {line[1]:.4g}' * bool(line[1])}"
+            others = f", and its other rows were converted alike ({alike})" * bool(lacking.any())
+            sentences.append(f"The file restates {name!r}, so the model was fitted again{others}.")
+        elif name == target and lacking.any() and rank_correlation(old, new) < _SAME_METER:
+            raise CasecastError(
+                f"{target!r} is unlike what the model has for the same times, as from another meter or a "
+                "faulty export; check the file, or fit a new model."
+            )
     return replace(stored, columns=columns), sentences
 
 
-def _is_same_meter(old: Floats, new: Floats) -> bool:
-    """So it is, too, where true readings replace a spell of placeholders or faults."""
-    was_stuck = len(np.unique(old)) < min(_FEWEST_VALUES, len(old))
-    return bool(
-        was_stuck or np.mean(old == new) > _LEAST_REPEATED or rank_correlation(old, new) >= _SAME_METER
-    )
-
-
-def _conversion(old: Floats, new: Floats) -> tuple[float, float] | None:
-    """The slope and offset of a change of unit or a new calibration."""
-    factor = float(np.median(new / old))
-    if factor and np.isclose(new, factor * old, rtol=0.01, atol=0).mean() > 0.9:
-        return factor, 0
-    if len(np.unique(old)) >= _FEWEST_VALUES:
-        slope, offset = np.polyfit(old, new, 1)
-        if np.std(new - slope * old) < 0.05 * new.std():
-            return float(slope), float(offset)
-    is_far = factor > 0 and abs(np.log(factor)) > np.log(_LARGEST_REVISION)
-    return (factor, 0) if is_far and rank_correlation(old, new) >= _SAME_METER else None
-
-
-def _check_unit(stored: Track, given: Track, target: str, cycle: int) -> None:
-    """Low and high readings that both change a thousandfold, with too little overlap to prove a factor."""
-    if _overlaps(stored, given, target, cycle):
-        return
+def check_unit(stored: Track, given: Track, target: str, cycle: int) -> None:
+    """Refuse readings that change a thousandfold, with too little overlap to prove a factor."""
     old, new = (values[values > 0] for values in (stored.columns[target], given.columns[target]))
-    if min(len(old), len(new)) < _FEWEST_VALUES or old.min() / 2 < np.median(new) < 2 * old.max():
+    if len(old) < _FEWEST_VALUES or len(new) < (_FEWEST_VALUES if cycle > 1 else 1):
         return
-    factors = np.quantile(new, [0.1, 0.9]) / np.quantile(old[-7 * cycle :], [0.1, 0.9])
-    if np.isclose(np.abs(np.log10(factors)), 3, atol=0.4).all():
+    if old.min() / 2 < np.median(new) < 2 * old.max():
+        return
+    if _overlaps(stored.columns[target], given.window(target, stored.start, stored.stop), cycle):
+        return
+    if cycle > 1:
+        factors = np.quantile(new, [0.1, 0.9]) / np.quantile(old[-7 * cycle :], [0.1, 0.9])
+    else:  # a few bills may be of any season
+        factors = new / np.median(old)
+    if np.isclose(np.abs(np.log10(factors)), 3, atol=0.4 if cycle > 1 else 0.8).all():
         raise CasecastError(
             f"{target!r} is about {factors.mean():.2g} times what the model learned, as in another unit; "
             f"convert it, or give a file that also has the last {_FEWEST_CYCLES * cycle} rows learned."
         )
 
 
-def _overlaps(stored: Track, given: Track, column: str, cycle: int) -> bool:
-    """Whether the given rows repeat some of each of the last stored cycles that have values."""
-    span = stored.stop - _MOST_COMPARED // cycle * cycle, stored.stop
-    has_old, has_new = (
-        np.isfinite(each.window(column, *span)).reshape(-1, cycle) for each in (stored, given)
-    )
-    repeated = (has_old & has_new).any(axis=1)[has_old.any(axis=1)]
-    return bool(repeated[-_FEWEST_CYCLES:].sum() == _FEWEST_CYCLES)
+def _overlaps(old: Floats, new: Floats, cycle: int) -> bool:
+    return len(np.unique(np.flatnonzero(~np.isnan(old + new)[::-1]) // cycle)) >= _FEWEST_CYCLES
+
+
+def _lacking(old: Floats, new: Floats, cycle: int) -> Bools:
+    """The stored values in cycles of which the file has none."""
+    cycles = np.arange(len(old))[::-1] // cycle
+    return ~np.isnan(old) & ~np.isin(cycles, cycles[~np.isnan(new)])
+
+
+def _conversion(old: Floats, new: Floats) -> tuple[float, float] | None:
+    """The slope and offset of a change of unit or a new calibration."""
+    if (counts := old != 0).sum() < _FEWEST_CYCLES:
+        return None
+    factor = float(np.median(new[counts] / old[counts]))
+    if factor and np.isclose(new[counts], factor * old[counts], rtol=0.01, atol=0).mean() > 0.9:
+        return factor, 0
+    if len(np.unique(old)) >= _FEWEST_VALUES:
+        slope, offset = np.polyfit(old, new, 1)
+        if np.std(new - slope * old) < 0.05 * new.std():
+            return float(slope), float(offset)
+    return (factor, 0) if _is_far(factor) and rank_correlation(old, new) >= _SAME_METER else None
+
+
+def _is_far(factor: float) -> bool:
+    return bool(factor > 0 and abs(np.log(factor)) > np.log(_LARGEST_REVISION))
+
+
+def _leaves_a_step(
+    old: Floats, new: Floats, lacking: Bools, line: tuple[float, float] | None, cycle: int
+) -> bool:
+    """Whether the new values lie further than the old from the stored ones beside them, beyond chance."""
+    is_factor = line is not None and not line[1] and line[0] > 0
+    is_unit = line is not None and is_factor and _is_far(line[0])
+    if is_factor:
+        old, new = (np.log(np.where(each == 0, np.nan, np.abs(each))) for each in (old, new))
+    repeated, others = np.flatnonzero(~np.isnan(old + new)), np.flatnonzero(lacking & ~np.isnan(old))
+    if not len(repeated) or not len(others):
+        return is_unit
+    if others[0] > repeated[-1]:  # the file ends early, so its seam lies after it
+        repeated, others = -repeated[::-1], -others[::-1]
+    elif others[-1] > repeated[-1] and not is_unit:  # a spell in the middle is no new calibration
+        return False
+    others = others[others < repeated[-1]]
+    beside = np.abs(repeated[repeated > others[-1]][: _SEAM_CYCLES * cycle])
+    level = old[np.abs(others[-len(beside) :])].mean()
+    before, after = (abs(each[beside].mean() - level) for each in (old, new))
+    means = trailing_mean(old[~np.isnan(old)], len(beside))
+    steps = np.abs(means[len(beside) :] - means[: -len(beside)])
+    return bool(after > before and (is_unit or after > _ODD_STEP * np.quantile(steps, 0.9)))

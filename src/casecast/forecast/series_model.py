@@ -11,9 +11,10 @@ from casecast.errors import CasecastError
 from casecast.forecast.cases import Cases, build_cases
 from casecast.forecast.chronos import CHRONOS, ChronosMember
 from casecast.forecast.ensemble import Ensemble, cases_needed
+from casecast.forecast.joining import corrected, joined, large_corrections, up_to
 from casecast.forecast.on_timeline import PRETRAINED
 from casecast.forecast.recipe import Recipe
-from casecast.forecast.restating import corrected, joined, restated
+from casecast.forecast.restating import restated
 from casecast.forecast.task import Task, origins_at
 from casecast.tables.readings import Track
 from casecast.tables.spans import DAY
@@ -35,7 +36,7 @@ class SeriesModel:
         if extent is None:
             raise _too_short(task, target, 0)
         self.target, self.task = target, task
-        self.history, self.restatements = _up_to(track, extent[1]), list(restatements)
+        self.history, self.restatements = up_to(track, extent[1]), list(restatements)
         self.recipe = Recipe.of(self.history, target, task)
         self.fitted_steps = self._steps()
         self.ensembles: dict[int, Ensemble] = {}
@@ -55,11 +56,12 @@ class SeriesModel:
             extent = joined(self.history, track, self.target, self.task).extent(self.target)
         if extent is None:
             return self
+        stored, restatements = restated(self.history, track, self.target, self.task)
         if extent[1] < self.until:
-            history, restatements = corrected(self.history, track, self.target, self.task), list[str]()
+            history = corrected(stored, track, self.target, self.task)
         else:
-            stored, restatements = restated(self.history, track, self.target, self.task)
-            history = _up_to(joined(stored, track, self.target, self.task), extent[1])
+            history = up_to(joined(stored, track, self.target, self.task), extent[1])
+        restatements = restatements or large_corrections(stored, history, [self.target, *self.task.known])
         if restatements:
             return SeriesModel(history, self.target, self.task, restatements)
         if (history.start, history.stop) == (self.history.start, self.until):
@@ -159,10 +161,6 @@ class SeriesModel:
     def _cases(self, origins: Ints) -> Cases:
         cases = build_cases(self.history, self.recipe, self.task, origins, self.until, self.task.horizon)
         return cases[~np.isnan(cases.outcome).all(axis=1)]
-
-
-def _up_to(track: Track, stop: int) -> Track:
-    return replace(track.before(stop), end_totals=track.end_totals)
 
 
 def rows_needed(task: Task, cases: int) -> int:

@@ -27,6 +27,7 @@ class Track:
     known_from: dict[str, Ints] = field(default_factory=dict)
     # And the position and total of its first and last reading, which join it to the files before and after.
     end_totals: dict[str, list[tuple[int, float]]] = field(default_factory=dict)
+    last_row: dict[str, float] = field(default_factory=dict)  # that reading's, where it lies beyond `stop`
     blanks_erase: bool = False  # what a model has stored at their times; a file's blanks leave it
 
     def window(self, column: str, start: int, stop: int) -> Floats:
