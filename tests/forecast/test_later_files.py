@@ -207,7 +207,7 @@ def test_three_corrected_bills_leave_the_others_alone(step, errors):
     for rows in range(30, 42, 3):
         right = bills(step, rows)[["time", "load"]]
         first = right[:-1].copy()
-        first.loc[rows - 4 :, "load"] *= errors
+        first.loc[rows - 4 :, "load"] *= np.array(errors)
         np.testing.assert_allclose(stored(quick(horizon=1).fit(first).update(right[-4:])), right["load"])
 
 
