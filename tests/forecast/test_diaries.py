@@ -86,6 +86,15 @@ def test_the_future_may_use_another_word(on, off, typed, is_on):
     np.testing.assert_allclose(what_if, clean.frame["forecast"], rtol=0.01)
 
 
+@pytest.mark.parametrize("word", ["N", "no"])
+def test_a_diarys_event_may_be_a_no(word):
+    times, usual = works("2024-01-01", "2024-03-01")
+    on = np.repeat(np.append(np.random.default_rng(0).random(59) < 0.2, True), 24)
+    table = with_noise(times, usual + 300 * on, plan=np.where(on, word, None))
+    frame = Forecaster("load", known="plan").fit_predict(table[:-24], table[-24:]).frame
+    assert frame["forecast"].mean() == pytest.approx(usual[-24:].mean() + 300, rel=0.1)
+
+
 def test_a_blank_future_file_says_that_nothing_is_on(casecast_command, write):
     times, usual = works("2024-01-01", "2024-04-10")
     on = np.repeat(np.append(np.random.default_rng(0).random(99) < 0.7, False), 24)

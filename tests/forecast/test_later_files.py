@@ -242,3 +242,11 @@ def test_meter_readings_one_at_a_time_keep_their_weather():
     for place in range(196, 200):
         model.update(totals.iloc[[place]])
     np.testing.assert_allclose(stored(model, "hdd"), use["hdd"][:-1])
+
+
+def test_a_series_whose_rows_are_refused_is_named():
+    history = pd.concat([meter(40)[["time", "load"]].assign(series=name) for name in "ab"])
+    later = history[history.index >= 840].copy()
+    later.loc[later["series"] == "b", "load"] = 0.0
+    notes = quick().fit(history[history.index < 936]).update(later).predict(later).notes
+    assert [note.series for note in notes if "not learned" in note.message] == ["b"]

@@ -130,7 +130,10 @@ class Forecaster:
                 self.models_[key].updated(track) if key in self.models_ else SeriesModel(track, key[1], task)
             )
 
-        self.models_ |= each_series(self.n_jobs, task, readings.tracks, learn, progress)[0]
+        learned, failures = each_series(self.n_jobs, task, readings.tracks, learn, progress)
+        self.models_ |= learned
+        for key in failures.keys() & self.models_.keys():
+            self.models_[key].restatements = [f"The last file's rows were not learned. {failures[key]}"]
         return self
 
     def predict(self, history: Any, future: Any = None, *, what_if: WhatIf | None = None) -> Forecast:

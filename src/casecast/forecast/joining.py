@@ -64,9 +64,8 @@ def large_corrections(stored: Track, history: Track, columns: list[str]) -> list
         if not (differs := (old != new) & ~np.isnan(new)).any():
             continue
         changes = np.abs(new - old)[differs] / (np.nanstd(new) + 1e-100)
-        if (count := int((~(changes < _TELLING)).sum())) > max(_MANY * len(old), 1) or (
-            changes > _WILD
-        ).any():
+        count = int((~(changes < _TELLING)).sum())  # with those that were missing
+        if count > max(_MANY * len(old), 1) or (changes > _WILD).any():
             sentences.append(
                 f"The file corrects {counted(count, 'value')} of {name!r}, so the model was fitted again."
             )

@@ -15,8 +15,8 @@ _FEW_GAPS, _IRREGULAR = 4, 0.4  # the latter is the gaps' standard deviation ove
 _TIMETABLED = 0.75  # the share of values that had one a week before
 _MOST_ZEROS = 0.1  # times the blanks
 _MANY_VALUES, _LASTING = 10, 0.5  # the latter is a correlation of each stretch with the one before
-_WORDS_FOR_YES = "yes", "y", "true", "x", "1"
-_WORDS_FOR_NO = "no", "n", "false", "none", "nothing", "0", "-", "–"
+_YES, _NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
+_NOTHING = "none", "nothing", "-", "–"
 
 
 def find_marks(readings: Readings, known: list[str], cycle: int) -> list[str]:
@@ -65,11 +65,14 @@ def _is_logged(values: Floats, cycle: int) -> bool:
 def codes_by_spelling(task: Task, column: str) -> dict[str, int]:
     """Of a text column's categories. In a diary or a column of yes and no, each has several words."""
     codes = {spelling(label): code for code, label in enumerate(task.labels[column])}
-    if codes.keys() <= {*_WORDS_FOR_YES, *_WORDS_FOR_NO, NONE}:
-        for words in _WORDS_FOR_YES, _WORDS_FOR_NO:
+    if codes.keys() <= {*_YES, *_NO, NONE}:
+        for words in _YES, _NO:
             if used := [codes[word] for word in words if word in codes]:
                 codes |= dict.fromkeys(words, min(used))
-    return codes | dict.fromkeys(_WORDS_FOR_NO, codes[NONE]) if column in task.marks else codes
+    if column not in task.marks:
+        return codes
+    # A no that the diary has used may be its event, as under "open", and an N a night shift.
+    return dict.fromkeys(_NO, codes[NONE]) | codes | dict.fromkeys(_NOTHING, codes[NONE])
 
 
 def with_blanks_as_none(track: Track, task: Task) -> Track:
