@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from samples import gas
+from samples import codes, gas
 
 from casecast import Forecaster
 
@@ -69,3 +69,12 @@ def test_heating_that_is_off_at_weekends_stays_off():
     model = Forecaster("gas", 14, known="temp", past=[])
     frame = model.fit_predict(table[:90], table[90:104][["time", "temp"]]).frame
     assert frame["forecast"][frame["time"].dt.day_of_week > 4].mean() == pytest.approx(20, rel=0.35)
+
+
+def test_two_years_of_bills_show_both_heating_and_production():
+    table = gas("MS", 0)[:36].assign(tonnes=np.random.default_rng(1).uniform(50, 150, 36))
+    table[["gas", "true"]] = table[["gas", "true"]].add(15 * table["tonnes"], axis=0)
+    model = Forecaster("gas", 12, known=["hdd", "tonnes"], past=[])
+    result = model.fit_predict(table[:24], table[24:][["time", "hdd", "tonnes"]], what_if={"tonnes": 20})
+    assert (result.frame["what_if"] - result.frame["forecast"]).mean() == pytest.approx(15 * 20, rel=0.2)
+    assert "what_if_unseen" not in codes(result)

@@ -8,6 +8,7 @@ from casecast.forecast.ensemble import cases_needed
 from casecast.forecast.outlook import Outlook
 from casecast.forecast.scenarios import Change, changed
 from casecast.forecast.series_model import SeriesModel, rows_needed
+from casecast.forecast.signature import columns_read
 from casecast.notes import Note, counted, quoted
 from casecast.tables.health import capped_newest
 from casecast.tables.readings import Track
@@ -52,7 +53,9 @@ def cautions(outlook: Outlook, model: SeriesModel, given: Track, changes: list[C
         notes.append(Note("blanks_are_none", len(task.marks), message))
     notes += _new_events(outlook)
     for change in changes:
-        if not outlook.members and change.column != outlook.recipe.weather_column:
+        if not outlook.members and change.column not in columns_read(
+            outlook.recipe, task.horizon.row_seconds
+        ):
             message = (
                 f"A simple forecast takes no account of {change.column!r}, so its what-if shows nothing."
             )

@@ -128,8 +128,9 @@ class Recipe:
         )
 
     @property
-    def weather_column(self) -> str | None:
-        return None if self.weather is None else self.known[self.weather].column
+    def beside_weather(self) -> list[int]:
+        """The places of the other known inputs that an energy signature reads."""
+        return [place for place, each in enumerate(self.known) if each.bends and place != self.weather]
 
     def bounded(self, track: Track, horizon: Horizon) -> Recipe:
         """By all readings up to the origin, so that a new record counts at once."""

@@ -27,8 +27,7 @@ _ODD_CHANGE = 4  # usual ones
 def with_signature(median: Floats, band: Floats, placed: OnTimeline, recipe: Recipe) -> tuple[Floats, Floats]:
     """Takes and returns the pretrained network's median and band, as (case, lead)."""
     timeline, is_hourly = placed.timeline, placed.timeline.row_seconds < DAY
-    # By the hour it helps only where one column decides, as for solar output, and only the first year.
-    if recipe.weather is None or (is_hourly and (recipe.has_seen_a_year or not recipe.is_decided)):
+    if not _serves(recipe, timeline.row_seconds):
         return median, band
     cases, origins = np.arange(len(median)), placed.origins - timeline.start
     ages = origins[:, None] - np.arange(len(timeline.target))
@@ -55,6 +54,19 @@ def with_signature(median: Floats, band: Floats, placed: OnTimeline, recipe: Rec
     share = ((is_seen.sum(axis=1) >= _FEWEST_ROWS) / (1 + narrowing**_SHARPNESS))[:, None]
     median, band = median + share * (own + left - median), band + share * (own_band - band)
     return median.astype(np.float32), band.astype(np.float32)
+
+
+def columns_read(recipe: Recipe, row_seconds: int) -> set[str]:
+    """The known ones that the pretrained network's forecast follows."""
+    others = recipe.beside_weather if _serves(recipe, row_seconds) else []
+    return {recipe.known[place].column for place in (recipe.weather, *others) if place is not None}
+
+
+def _serves(recipe: Recipe, row_seconds: int) -> bool:
+    """By the hour it helps only where one column decides, as for solar output, and only the first year."""
+    return recipe.weather is not None and (
+        row_seconds >= DAY or (recipe.is_decided and not recipe.has_seen_a_year)
+    )
 
 
 def _is_idle(hours: Floats) -> Bools:
