@@ -15,8 +15,6 @@ _MANY = 0.03  # of the rows
 
 def joined(stored: Track, given: Track, target: str, task: Task) -> Track:
     """The given rows, and up to their last reading the stored values that they lack."""
-    if given.start <= stored.start and given.blanks_erase:
-        return given
     if given.start > stored.start:
         check_unit(stored, given, target, task.horizon.cycle)
     start, until = min(stored.start, given.start), (given.extent(target) or [given.start])[-1]
@@ -38,9 +36,8 @@ def joined(stored: Track, given: Track, target: str, task: Task) -> Track:
     return Track(start, given.stop, columns, end_totals=given.end_totals)
 
 
-def corrected(stored: Track, given: Track, target: str, task: Task) -> Track:
-    """The stored rows with those of a file that ends before they do."""
-    head, until = joined(stored, given, target, task), (given.extent(target) or [given.start])[-1]
+def corrected(stored: Track, head: Track, until: int) -> Track:
+    """The stored rows, after those of `head` up to `until`, where a file ended before they do."""
     columns = {
         name: np.append(head.window(name, head.start, until), stored.window(name, until, stored.stop))
         for name in head.columns

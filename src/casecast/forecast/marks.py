@@ -38,14 +38,14 @@ def is_mark(values: Floats, is_text: bool, cycle: int) -> bool:
         if (values < 0).any() or zero.sum() > min(_MOST_ZEROS * blank.sum(), (values > 0).sum()):
             return False
         values = np.where(zero, np.nan, values)
-    filled = values[~np.isnan(values)]
-    if filled.min() == filled.max():
+    is_on = ~np.isnan(values)
+    if np.ptp(values[is_on]) == 0:
         return True
     if blank.mean() < _MOSTLY_BLANK:
         return False
     # A sensor that was out leaves few gaps, and varies between them. A slower one leaves regular gaps.
-    if len(gaps := runs(np.isnan(values))[1]) <= _FEW_GAPS:
-        return bool(np.count_nonzero(np.abs(np.diff(values)) > 0) < len(runs(~np.isnan(values))[0]))
+    if len(gaps := runs(~is_on)[1]) <= _FEW_GAPS:
+        return bool(np.count_nonzero(np.abs(np.diff(values)) > 0) < len(runs(is_on)[0]))
     if gaps.std() < _IRREGULAR * gaps.mean() or np.median(gaps) < cycle / 2:
         return False
     return is_text or not _is_logged(values, cycle)

@@ -57,10 +57,8 @@ class SeriesModel:
         if extent is None:
             return self
         stored, restatements = restated(self.history, track, self.target, self.task)
-        if extent[1] < self.until:
-            history = corrected(stored, track, self.target, self.task)
-        else:
-            history = up_to(joined(stored, track, self.target, self.task), extent[1])
+        head, stop = joined(stored, track, self.target, self.task), extent[1]
+        history = corrected(stored, head, stop) if stop < self.until else up_to(head, stop)
         restatements = restatements or large_corrections(stored, history, [self.target, *self.task.known])
         if restatements:
             return SeriesModel(history, self.target, self.task, restatements)
