@@ -13,7 +13,7 @@ import psutil
 
 from benchmarks.common import arguments, run_steps, series
 from benchmarks.peers import WIDTHS, peer_deciles, peer_model, peer_rows
-from casecast.forecast.result import QUANTILE_COLUMNS
+from casecast.forecast.answers.result import QUANTILE_COLUMNS
 from casecast.forecast.scores import quantile_loss
 
 HOURS, YEAR = 24, 365 * 24

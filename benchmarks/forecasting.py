@@ -7,8 +7,8 @@ import pandas as pd
 
 from benchmarks.common import arguments, cpu_timed, in_new_process, run_steps, series, timed
 from casecast import Forecaster, backtest
-from casecast.forecast import ensemble
-from casecast.forecast.result import QUANTILE_COLUMNS
+from casecast.forecast.answers.result import QUANTILE_COLUMNS
+from casecast.forecast.ensemble import walk
 from casecast.forecast.scores import quantile_loss
 
 # The file, the forecaster's settings, and the origins: the first, their spacing in days, their number.
@@ -98,7 +98,7 @@ def members(options):
     for name in TASKS:
         table, model, origins = task(options, name)
         rows, serving = walked(table, model, origins)[0].dropna(subset="actual"), model.task.members
-        with patch.multiple(ensemble, _DEAR=(), _LEAST_GAINS={}):  # so that only the one member is missing
+        with patch.multiple(walk, _DEAR=(), _LEAST_GAINS={}):  # so that only the one member is missing
             awake, *fewer = (
                 mean_loss(
                     walked(*task(options, name, members=[each for each in serving if each != left_out]))[0]

@@ -7,8 +7,8 @@ from chronos import Chronos2Pipeline
 from benchmarks.common import arguments, run_steps
 from benchmarks.forecasting import TASKS, mean_loss, rows_of, walked
 from casecast import Forecaster
-from casecast.forecast.chronos import PUBLISHED
-from casecast.forecast.result import QUANTILE_COLUMNS
+from casecast.forecast.answers.result import QUANTILE_COLUMNS
+from casecast.forecast.opinions.chronos import PUBLISHED
 
 # The task whose series are averaged, the step, the horizon, and the rows before each origin.
 CASES = {

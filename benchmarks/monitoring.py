@@ -14,7 +14,7 @@ from sklearn.linear_model import LogisticRegression
 
 import casecast
 from benchmarks.common import arguments, run_steps, series
-from casecast.forecast.limits import warning_scores
+from casecast.forecast.answers.limits import warning_scores
 from tests.monitor.rig import Broker, Monitor, wait_for
 
 SENSORS, ROUNDS = 1000, 400

@@ -10,7 +10,7 @@ from mlforecast.utils import PredictionIntervals
 
 from benchmarks.common import arguments, cpu_timed, run_steps, timed
 from benchmarks.forecasting import TASKS, mean_loss, task, walked
-from casecast.forecast.chronos import PUBLISHED
+from casecast.forecast.opinions.chronos import PUBLISHED
 from casecast.forecast.scores import quantile_loss
 
 WIDTHS = [20, 40, 60, 80]

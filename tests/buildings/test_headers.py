@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from casecast import CasecastError, Rater
-from casecast.buildings.columns import Column, ColumnReader
-from casecast.buildings.identity import dates_certificate, identifies, latest
-from casecast.buildings.roles import natural_sign, recognise
+from casecast.buildings.certificates.columns import Column, ColumnReader
+from casecast.buildings.certificates.identity import dates_certificate, identifies, latest
+from casecast.buildings.certificates.roles import natural_sign, recognise
 from casecast.tables.table import Table
 
 SERIALS = np.tile(np.random.default_rng(0).choice(9000, 400, replace=False), 3)

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from casecast import CasecastError, Rater, plan
-from casecast.buildings.units import unit_named
+from casecast.buildings.certificates.units import unit_named
 
 EXAMPLE = files("casecast.buildings") / "measures.toml"
 WALLS = {"set": {"wall_u": 0.2}, "fixed_cost": 1000, "cost_per_m2": 100, "area": "wall_area", "lifetime": 40}

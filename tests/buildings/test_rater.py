@@ -5,7 +5,7 @@ from sklearn.metrics import confusion_matrix, f1_score
 
 import casecast
 from casecast import CasecastError, Rater
-from casecast.buildings.physics import derive
+from casecast.buildings.certificates.physics import derive
 from casecast.simulation import simulated_homes
 
 CHANCES = [f"p_{letter}" for letter in "ABCDEFG"]
@@ -283,7 +283,7 @@ def test_a_saved_rater_rates_the_same(rater, portfolio, tmp_path):
 
 
 def test_the_papers_protocol(portfolio, truth, tmp_path, monkeypatch):
-    from casecast.buildings import candidates, protocol
+    from casecast.buildings.rating import candidates, protocol
 
     assert len(candidates.CANDIDATES) == 23
     for slow in "HistGradientBoosting", "GradientBoosting", "RandomForest", "ExtraTrees":

@@ -12,7 +12,7 @@ import pytest
 from casecast import CasecastError, Fleet, Forecaster, backtest
 from casecast.cli import fleet as fleet_command
 from casecast.fleet import jobs, sources
-from casecast.tables import pieces
+from casecast.tables.formats import pieces
 
 QUICK = ["--target", "load", "--series", "meter", "--members", "ridge", "--jobs", "1"]
 

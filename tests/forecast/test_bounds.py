@@ -6,8 +6,8 @@ import pytest
 from scipy.signal import lfilter
 
 from casecast import Forecaster
-from casecast.forecast.bounds import Bounds
 from casecast.forecast.horizon import Horizon
+from casecast.forecast.inputs.bounds import Bounds
 from casecast.tables.spans import Span
 
 

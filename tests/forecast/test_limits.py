@@ -8,8 +8,8 @@ from scipy.signal import lfilter
 from sklearn.metrics import brier_score_loss, confusion_matrix
 
 import casecast
-from casecast.forecast.exceedance import direct_chance
-from casecast.forecast.limits import Limit
+from casecast.forecast.answers.exceedance import direct_chance
+from casecast.forecast.answers.limits import Limit
 
 
 @pytest.mark.parametrize(

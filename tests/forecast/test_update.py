@@ -8,7 +8,7 @@ from samples import codes, meter, split
 
 import casecast
 from casecast import CasecastError, Forecaster
-from casecast.forecast.ensemble import Ensemble
+from casecast.forecast.ensemble.walk import Ensemble
 from casecast.forecast.members import MEMBERS
 
 

@@ -8,7 +8,7 @@ import pytest
 from samples import QUANTILES, codes, sun_height
 
 from casecast import CasecastError, Forecaster, backtest
-from casecast.forecast.wording import answer
+from casecast.forecast.answers.wording import answer
 
 
 def school(step, years, seed=0, growth=0.0, fine="D"):

@@ -5,20 +5,20 @@ from typing import Any, Self
 
 import numpy as np
 
-from casecast.buildings.explanation import Explanation, explain
-from casecast.buildings.leaks import stop_on_leaks
-from casecast.buildings.model import Model
-from casecast.buildings.oddity import oddities
-from casecast.buildings.portfolio import Portfolio, read_portfolio
-from casecast.buildings.ranking import ranked
-from casecast.buildings.rated import Rated
-from casecast.buildings.register import Register, read_register
-from casecast.buildings.settings import Settings
-from casecast.buildings.traits import Traits
+from casecast.buildings.certificates.leaks import stop_on_leaks
+from casecast.buildings.certificates.portfolio import Portfolio, read_portfolio
+from casecast.buildings.certificates.register import Register, read_register
+from casecast.buildings.certificates.settings import Settings
+from casecast.buildings.certificates.traits import Traits
+from casecast.buildings.rating.explanation import Explanation, explain
+from casecast.buildings.rating.model import Model
+from casecast.buildings.rating.oddity import oddities
+from casecast.buildings.rating.ranking import ranked
+from casecast.buildings.rating.rated import Rated
 from casecast.errors import CasecastError, check_counts
 from casecast.notes import Note, counted, quoted
 from casecast.output import PathLike
-from casecast.tables.files import table_of
+from casecast.tables.formats.files import table_of
 from casecast.tables.series import as_names
 from casecast.tables.table import Table, as_text, folded, match_name
 

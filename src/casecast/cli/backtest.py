@@ -23,7 +23,7 @@ from casecast.notes import counted, figure, printable, share
 from casecast.output import check_outputs
 
 if TYPE_CHECKING:
-    from casecast.forecast.backtest_result import Backtest
+    from casecast.forecast.backtest.result import Backtest
 
 _LEADS_SHOWN = 12
 
@@ -56,7 +56,7 @@ def backtest(
     from casecast.cli import fleet
     from casecast.cli.inputs import column_names, new_forecaster
     from casecast.fleet.jobs import BacktestJob
-    from casecast.forecast import backtesting
+    from casecast.forecast.backtest import replay
     from casecast.tables.writing import check_table_path, write_table
 
     check_outputs([output, report], [file, modelling.weights])
@@ -77,7 +77,7 @@ def backtest(
     table, readings = held
     with progress("Backtesting") as advance:
         model, compared = new_forecaster(modelling, table, readings), column_names(compare, table)
-        result = backtesting.backtest(model, readings, compare=compared, progress=advance, **settings)
+        result = replay.backtest(model, readings, compare=compared, progress=advance, **settings)
     if output:
         write_table(result.frame, output)
     if report:

@@ -11,7 +11,7 @@ from casecast.errors import CasecastError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from casecast.buildings.portfolio import Portfolio
+    from casecast.buildings.certificates.portfolio import Portfolio
     from casecast.buildings.rater import Rater
     from casecast.tables.table import Table
 
@@ -84,7 +84,7 @@ def rater_and_portfolio(
 ) -> tuple[Rater, Table]:
     from dataclasses import replace
 
-    from casecast.tables.files import open_table
+    from casecast.tables.formats.files import open_table
     from casecast.tables.options import ReadingOptions
 
     if str(certificates) == str(portfolio) == "-":
@@ -120,8 +120,8 @@ def _fitted(certificates: Path, learning: Learning, using: Using) -> Rater:
     from casecast.buildings.rater import Rater
     from casecast.cli.inputs import column_names, pairs, reading_options
     from casecast.cli.options import Reading
-    from casecast.tables.files import open_table
-    from casecast.tables.rows import chosen_rows
+    from casecast.tables.cells.rows import chosen_rows
+    from casecast.tables.formats.files import open_table
 
     options = reading_options(
         Reading(where=learning.where, sheet=learning.sheet, header_row=learning.header_row)

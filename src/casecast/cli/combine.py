@@ -30,8 +30,8 @@ def combine(
 ) -> None:
     """Merge forecasts that you have, and test whether that helps."""
     from casecast.cli.inputs import column_names, reading_options
-    from casecast.forecast import merging
-    from casecast.tables.files import open_table
+    from casecast.forecast.merging import merge
+    from casecast.tables.formats.files import open_table
     from casecast.tables.writing import check_table_path, write_table
 
     check_outputs([output], [file])
@@ -39,7 +39,7 @@ def combine(
     options = reading_options(Reading(**vars(rows)))
     table = open_table(file, options, actual.split(","))
     forecasts = [column_names([names], table) for names in forecast]
-    result = merging.combine(
+    result = merge.combine(
         table,
         column_names([actual], table),
         forecasts,

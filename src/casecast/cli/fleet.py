@@ -25,9 +25,9 @@ from casecast.fleet.result import FleetResult
 from casecast.fleet.running import Run
 from casecast.fleet.sources import count_meters, is_large_fleet
 from casecast.notes import printable, share
-from casecast.tables.files import open_table
+from casecast.tables.cells.rows import chosen_rows
+from casecast.tables.formats.files import open_table
 from casecast.tables.readings import Readings
-from casecast.tables.rows import chosen_rows
 from casecast.tables.table import Table, match_name
 
 MOST_HELD = 24  # series that are read and held together

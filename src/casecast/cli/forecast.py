@@ -25,8 +25,8 @@ from casecast.errors import CasecastError
 from casecast.output import check_outputs
 
 if TYPE_CHECKING:
+    from casecast.forecast.answers.result import Forecast
     from casecast.forecast.forecaster import Forecaster
-    from casecast.forecast.result import Forecast
 
 _MOST_ANSWERS = 12
 
@@ -63,10 +63,10 @@ def forecast(
     from casecast.cli import fleet
     from casecast.cli.inputs import check_future_is_used, new_forecaster, pairs, reading_options
     from casecast.fleet.jobs import ForecastJob
-    from casecast.forecast.limits import Limit, check_chance
-    from casecast.forecast.wording import limit_sentence
+    from casecast.forecast.answers.limits import Limit, check_chance
+    from casecast.forecast.answers.wording import limit_sentence
     from casecast.loading import load_forecaster
-    from casecast.tables.files import open_table
+    from casecast.tables.formats.files import open_table
     from casecast.tables.writing import check_table_path, write_table
     from casecast.threads import in_threads
 
@@ -136,7 +136,7 @@ def forecast(
 
 
 def tell(result: Forecast, threshold: float | None, written: list[Path | None]) -> None:
-    from casecast.forecast.wording import answer, chance_sentence, what_if_sentence
+    from casecast.forecast.answers.wording import answer, chance_sentence, what_if_sentence
 
     say_notes(result.notes)
     for outlook in result.outlooks[:_MOST_ANSWERS]:

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from casecast.cli.options import Modelling, Reading
 from casecast.errors import CasecastError
 from casecast.notes import quoted
-from casecast.tables.files import open_table
+from casecast.tables.cells.rows import Wanted
+from casecast.tables.formats.files import open_table
 from casecast.tables.options import ReadingOptions
 from casecast.tables.readings import Readings
-from casecast.tables.rows import Wanted
 from casecast.tables.series import as_names, to_readings
 from casecast.tables.table import Table, match_name
 
@@ -81,7 +81,7 @@ def new_forecaster(
 ) -> Forecaster:
     """The history's columns that `future` supplies are known, like those named so."""
     from casecast.forecast.forecaster import Forecaster
-    from casecast.forecast.marks import find_marks
+    from casecast.forecast.intake.marks import find_marks
 
     known, past = column_names(modelling.known, table), column_names(modelling.past, table)
     if future is not None:

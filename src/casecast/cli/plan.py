@@ -48,14 +48,14 @@ def plan(
     ] = False,
 ) -> None:
     """Choose the refurbishments that gain most for a budget."""
-    from casecast.buildings import planning
+    from casecast.buildings.planning import choosing
     from casecast.tables.writing import check_table_path
 
     check_outputs([output, report], [certificates, portfolio, measures])
     check_table_path(output)
     with progress("Trying packages") as step:
         rater, table = rater_and_portfolio(certificates, portfolio, learning, using)
-        result = planning.plan(rater, table, measures, budget, goal=goal, lifetime=lifetime, progress=step)
+        result = choosing.plan(rater, table, measures, budget, goal=goal, lifetime=lifetime, progress=step)
     write_rows(result.frame, result.portfolio, output)
     if report:
         result.report(report)

@@ -42,7 +42,7 @@ def select(
     """Find the few columns, or the cheapest, that predict a target."""
     from casecast.cli.inputs import column_names, reading_options
     from casecast.selection import choosing
-    from casecast.tables.files import open_table
+    from casecast.tables.formats.files import open_table
     from casecast.tables.writing import check_table_path, write_table
 
     check_outputs([output, report], [file, costs])

@@ -11,12 +11,12 @@ from casecast.fleet.export import write_rows
 from casecast.fleet.jobs import BacktestJob, ForecastJob, Job, Meter, Opener, check_target_is_plain
 from casecast.fleet.result import FleetResult
 from casecast.fleet.running import Run
-from casecast.forecast.backtesting import backtest
+from casecast.forecast.backtest.replay import backtest
 from casecast.forecast.forecaster import Forecaster
+from casecast.forecast.intake.scenarios import WhatIf
 from casecast.forecast.parallel import Progress
-from casecast.forecast.scenarios import WhatIf
 from casecast.output import PathLike, check_outputs
-from casecast.tables.files import table_of
+from casecast.tables.formats.files import table_of
 from casecast.tables.options import ReadingOptions
 from casecast.tables.series import as_names
 from casecast.tables.table import Table

@@ -13,15 +13,15 @@ from casecast import __version__
 from casecast.arrays import ratio
 from casecast.errors import CasecastError
 from casecast.fleet.parts import Part
-from casecast.forecast.backtesting import backtest
-from casecast.forecast.cautions import SERIES_FAILED
-from casecast.forecast.ensemble import NAIVE
+from casecast.forecast.answers.cautions import SERIES_FAILED
+from casecast.forecast.answers.limits import WARN_AT, Limit
+from casecast.forecast.answers.recent import recent_record
+from casecast.forecast.answers.wording import chance_sentence, limit_sentence
+from casecast.forecast.backtest.replay import backtest
+from casecast.forecast.ensemble.walk import NAIVE
 from casecast.forecast.forecaster import Forecaster
-from casecast.forecast.limits import WARN_AT, Limit
-from casecast.forecast.recent import recent_record
-from casecast.forecast.scenarios import WhatIf
+from casecast.forecast.intake.scenarios import WhatIf
 from casecast.forecast.scores import mean_error, mean_size
-from casecast.forecast.wording import chance_sentence, limit_sentence
 from casecast.notes import Note, quoted
 from casecast.tables.health import flawed_share
 from casecast.tables.readings import Readings

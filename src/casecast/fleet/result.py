@@ -3,7 +3,7 @@
 import pandas as pd
 
 from casecast.fleet.journal import Journal
-from casecast.forecast.cautions import SERIES_FAILED
+from casecast.forecast.answers.cautions import SERIES_FAILED
 from casecast.forecast.scores import compared
 from casecast.notes import Note, counted, share
 from casecast.output import PathLike

@@ -20,9 +20,9 @@ from casecast.fleet.parts import METERS_A_PART, UNREADABLE, Bucket, Part, RowGro
 from casecast.fleet.spellings import with_spellings_joined
 from casecast.notes import Note, quoted
 from casecast.tables import limits
-from casecast.tables.files import PARQUET, damaged, first_bytes
+from casecast.tables.formats.files import PARQUET, damaged, first_bytes
+from casecast.tables.formats.pieces import is_read_in_pieces, likely_size, pieces_of
 from casecast.tables.options import ReadingOptions
-from casecast.tables.pieces import is_read_in_pieces, likely_size, pieces_of
 from casecast.tables.table import Table, as_text, folded, match_name
 
 _BUCKET_BYTES, _MOST_BUCKETS = 2**22, 512

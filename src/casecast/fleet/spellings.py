@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from casecast.errors import CasecastError
 from casecast.fleet.parts import Part
+from casecast.tables.cells.rows import Wanted, read_rows
+from casecast.tables.cells.series_names import alike_names
 from casecast.tables.options import ReadingOptions
-from casecast.tables.rows import Wanted, read_rows
-from casecast.tables.series_names import alike_names
 
 
 def with_spellings_joined(parts: list[Part], options: ReadingOptions, targets: list[str]) -> list[Part]:

@@ -10,17 +10,18 @@ from typing import Any
 import numpy as np
 
 from casecast.arrays import Bools, Floats, Ints
-from casecast.forecast.features import Features
 from casecast.forecast.horizon import Horizon
-from casecast.forecast.on_timeline import NETWORKS, PRETRAINED, OnTimeline
+from casecast.forecast.inputs.features import Features
+from casecast.forecast.inputs.on_timeline import NETWORKS, PRETRAINED, OnTimeline
+from casecast.forecast.inputs.recipe import Recipe
+from casecast.forecast.inputs.routine import Routine, depth
+from casecast.forecast.inputs.timeline import LEAD_IN
+from casecast.forecast.inputs.window import Window
 from casecast.forecast.pretrained.forecasts import pretrained_forecasts
-from casecast.forecast.recipe import Recipe
-from casecast.forecast.routine import Routine, depth
-from casecast.forecast.seasons import with_seasons
-from casecast.forecast.signature import with_signature
+from casecast.forecast.pretrained.kinds import period_steps
+from casecast.forecast.pretrained.seasons import with_seasons
+from casecast.forecast.pretrained.signature import with_signature
 from casecast.forecast.task import Task
-from casecast.forecast.timeline import LEAD_IN, period_steps
-from casecast.forecast.window import Window
 from casecast.tables.readings import Track
 
 DOUBTS_IN_BAND = 3  # the pretrained network's 80% band over its doubt, which then compares with a mean error

@@ -9,31 +9,37 @@ from typing import Any, Self
 import pyarrow as pa
 
 from casecast.errors import CasecastError, check_choice, require_extra
+from casecast.forecast.answers.cautions import SERIES_FAILED, cautions
+from casecast.forecast.answers.result import Forecast
 from casecast.forecast.calendar import Calendar, Events
-from casecast.forecast.cautions import SERIES_FAILED, cautions
-from casecast.forecast.chronos import CHRONOS, check_chronos
-from casecast.forecast.companions import find_companions
-from casecast.forecast.experts import expert_weights, named_weights
-from casecast.forecast.future import Starts
 from casecast.forecast.horizon import Horizon
-from casecast.forecast.intake import as_learned, conformed_future, conformed_history, read_history, respelled
-from casecast.forecast.issuing import Issuer
-from casecast.forecast.joining import joined
-from casecast.forecast.marks import NONE, find_marks
+from casecast.forecast.inputs.experts import expert_weights, named_weights
+from casecast.forecast.inputs.on_timeline import DYNAMICS
+from casecast.forecast.intake.companions import find_companions
+from casecast.forecast.intake.conforming import (
+    as_learned,
+    conformed_future,
+    conformed_history,
+    read_history,
+    respelled,
+)
+from casecast.forecast.intake.future import Starts
+from casecast.forecast.intake.joining import joined
+from casecast.forecast.intake.marks import NONE, find_marks
+from casecast.forecast.intake.scenarios import Change, WhatIf, read_changes
+from casecast.forecast.issuing.issuer import Issuer
+from casecast.forecast.issuing.outlook import Outlook
+from casecast.forecast.issuing.ranges import check_pair, in_order
 from casecast.forecast.members import DEFAULT_MEMBERS, MEMBERS, suited
-from casecast.forecast.on_timeline import DYNAMICS
-from casecast.forecast.outlook import Outlook
+from casecast.forecast.opinions.chronos import CHRONOS, check_chronos
 from casecast.forecast.parallel import Key, Progress, check_jobs, each_series
-from casecast.forecast.ranges import check_pair, in_order
-from casecast.forecast.result import Forecast
-from casecast.forecast.scenarios import Change, WhatIf, read_changes
 from casecast.forecast.series_model import SeriesModel
 from casecast.forecast.task import Task
 from casecast.notes import Note, quoted
 from casecast.output import PathLike
+from casecast.tables.cells.rows import Wanted
 from casecast.tables.options import ReadingOptions
 from casecast.tables.readings import Readings, Track
-from casecast.tables.rows import Wanted
 from casecast.tables.series import as_names
 from casecast.tables.spans import Span, SpanLike
 

@@ -9,12 +9,12 @@ import numpy as np
 from casecast.arrays import Ints
 from casecast.errors import CasecastError
 from casecast.forecast.cases import Cases, build_cases
-from casecast.forecast.chronos import CHRONOS, ChronosMember
-from casecast.forecast.ensemble import Ensemble, cases_needed
-from casecast.forecast.joining import corrected, joined, large_corrections, up_to
-from casecast.forecast.on_timeline import PRETRAINED
-from casecast.forecast.recipe import Recipe
-from casecast.forecast.restating import restated
+from casecast.forecast.ensemble.walk import Ensemble, cases_needed
+from casecast.forecast.inputs.on_timeline import PRETRAINED
+from casecast.forecast.inputs.recipe import Recipe
+from casecast.forecast.intake.joining import corrected, joined, large_corrections, up_to
+from casecast.forecast.intake.restating import restated
+from casecast.forecast.opinions.chronos import CHRONOS, ChronosMember
 from casecast.forecast.task import Task, origins_at
 from casecast.tables.readings import Track
 from casecast.tables.spans import DAY

@@ -6,11 +6,12 @@ import numpy as np
 
 from casecast.arrays import Ints
 from casecast.forecast.calendar import Calendar
-from casecast.forecast.companions import Companions
 from casecast.forecast.horizon import Horizon
 from casecast.tables.grid import Grid
 from casecast.tables.spans import DAY
 from casecast.tables.zones import to_instants
+
+Companions = dict[str, dict[str, list[str]]]  # for each target and series, the series most like it
 
 
 @dataclass(frozen=True)

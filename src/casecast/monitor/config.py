@@ -12,9 +12,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from casecast.errors import CasecastError, check_choice
+from casecast.forecast.answers.limits import STANDARDS, WARN_AT, Limit
 from casecast.forecast.calendar import Calendar
 from casecast.forecast.horizon import Horizon
-from casecast.forecast.limits import STANDARDS, WARN_AT, Limit
 from casecast.monitor.indices import INDICES
 from casecast.monitor.presets import PRESETS
 from casecast.output import PathLike

@@ -8,12 +8,12 @@ import numpy as np
 from casecast.arrays import Floats
 from casecast.errors import CasecastError
 from casecast.forecast import scores
-from casecast.forecast.calibration import MEDIAN
+from casecast.forecast.answers.limits import Risk, chances, warning_scores
+from casecast.forecast.ensemble.calibration import MEDIAN
 from casecast.forecast.forecaster import Forecaster
 from casecast.forecast.horizon import Horizon
-from casecast.forecast.limits import Risk, chances, warning_scores
-from casecast.forecast.marks import is_mark
-from casecast.forecast.outlook import HIGH, LOW
+from casecast.forecast.intake.marks import is_mark
+from casecast.forecast.issuing.outlook import HIGH, LOW
 from casecast.monitor.histories import known_values
 from casecast.monitor.store import Store
 from casecast.monitor.stuck import without_stuck

@@ -16,10 +16,10 @@ from casecast.monitor.inbox import is_pinned
 from casecast.monitor.payloads import checked_name
 from casecast.monitor.store import Store
 from casecast.notes import quoted
-from casecast.tables.files import open_table
+from casecast.tables.cells.rows import Wanted
+from casecast.tables.formats.files import open_table
 from casecast.tables.options import ReadingOptions
 from casecast.tables.readings import Readings
-from casecast.tables.rows import Wanted
 from casecast.tables.series import to_readings
 from casecast.tables.table import find_name, folded, match_name
 

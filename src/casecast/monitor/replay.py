@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from casecast.forecast.limits import Limit
+from casecast.forecast.answers.limits import Limit
 from casecast.monitor.config import Config, Source, Watch
 from casecast.monitor.histories import History, import_histories
 from casecast.monitor.inbox import Inbox, Message

@@ -4,9 +4,9 @@ from typing import Any
 
 import pandas as pd
 
-from casecast.forecast.backtest_result import OPTIMISTIC, ORIGINS_SKIPPED, OURS, Backtest
-from casecast.forecast.cautions import SIMPLE_FORECAST
-from casecast.forecast.wording import moment_name
+from casecast.forecast.answers.cautions import SIMPLE_FORECAST
+from casecast.forecast.answers.wording import moment_name
+from casecast.forecast.backtest.result import OPTIMISTIC, ORIGINS_SKIPPED, OURS, Backtest
 from casecast.output import PathLike
 from casecast.report import charts
 from casecast.report.charts import BLUE, INK, RED, SERIES_COLOURS, Figure

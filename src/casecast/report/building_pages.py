@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from casecast.buildings.planning import MODELLED, OURS, Plan
-from casecast.buildings.portfolio import Portfolio
-from casecast.buildings.rated import Rated
-from casecast.buildings.register import Register
-from casecast.buildings.settings import Settings
+from casecast.buildings.certificates.portfolio import Portfolio
+from casecast.buildings.certificates.register import Register
+from casecast.buildings.certificates.settings import Settings
+from casecast.buildings.planning.choosing import MODELLED, OURS, Plan
+from casecast.buildings.rating.rated import Rated
 from casecast.output import PathLike
 from casecast.report import charts
 from casecast.report.charts import BLUE, LABEL_COLOURS, RED, SERIES_COLOURS, Figure

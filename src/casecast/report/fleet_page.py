@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from casecast.fleet.result import FleetResult
-from casecast.forecast.cautions import SERIES_FAILED
+from casecast.forecast.answers.cautions import SERIES_FAILED
 from casecast.notes import Note
 from casecast.output import PathLike
 from casecast.report import charts

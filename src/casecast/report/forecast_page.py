@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 
 from casecast.arrays import present_mean
-from casecast.forecast import wording
-from casecast.forecast.calibration import MEDIAN
-from casecast.forecast.limits import Limit
-from casecast.forecast.outlook import HIGH, LOW, Outlook
-from casecast.forecast.periods import periods, summary
-from casecast.forecast.precedents import Precedent, precedents_of
-from casecast.forecast.ranges import pairs_of
-from casecast.forecast.recent import Recent, recent_record
-from casecast.forecast.result import Forecast
+from casecast.forecast.answers import wording
+from casecast.forecast.answers.limits import Limit
+from casecast.forecast.answers.periods import periods, summary
+from casecast.forecast.answers.precedents import Precedent, precedents_of
+from casecast.forecast.answers.recent import Recent, recent_record
+from casecast.forecast.answers.result import Forecast
+from casecast.forecast.ensemble.calibration import MEDIAN
+from casecast.forecast.issuing.outlook import HIGH, LOW, Outlook
+from casecast.forecast.issuing.ranges import pairs_of
 from casecast.notes import Note
 from casecast.output import PathLike
 from casecast.report import charts

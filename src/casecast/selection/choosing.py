@@ -16,10 +16,10 @@ from casecast.models.subsets import SubsetErrors
 from casecast.notes import Note, counted, figure, quoted
 from casecast.output import PathLike
 from casecast.selection.questions import Question, by_building, by_time, is_series
+from casecast.tables.cells.rows import chosen_rows
 from casecast.tables.configuration import Strict, read_settings
-from casecast.tables.files import table_of
+from casecast.tables.formats.files import table_of
 from casecast.tables.options import ReadingOptions
-from casecast.tables.rows import chosen_rows
 from casecast.tables.series import as_names
 from casecast.tables.table import Source, Table, find_name, match_name
 

@@ -8,25 +8,25 @@ import numpy as np
 import pandas as pd
 
 from casecast.arrays import Floats, Ints
-from casecast.buildings import headers
-from casecast.buildings.columns import level_key
-from casecast.buildings.grades import holds_grades
-from casecast.buildings.headers import is_area, says
-from casecast.buildings.leaks import stop_on_leaks
+from casecast.buildings.certificates import headers
+from casecast.buildings.certificates.columns import level_key
+from casecast.buildings.certificates.grades import holds_grades
+from casecast.buildings.certificates.headers import is_area, says
+from casecast.buildings.certificates.leaks import stop_on_leaks
+from casecast.buildings.certificates.register import read_register
+from casecast.buildings.certificates.repeats import groups
+from casecast.buildings.certificates.traits import Traits
 from casecast.buildings.rater import Rater, informative
-from casecast.buildings.register import read_register
-from casecast.buildings.repeats import groups
-from casecast.buildings.traits import Traits
 from casecast.errors import CasecastError
 from casecast.forecast.horizon import Horizon
 from casecast.models.splits import fold_numbers, some_rows
 from casecast.notes import Note, counted
+from casecast.tables.cells.rows import Wanted
+from casecast.tables.cells.time_columns import NoTimeError, read_time
 from casecast.tables.numbers import NumberReader
 from casecast.tables.options import ReadingOptions
-from casecast.tables.rows import Wanted
 from casecast.tables.series import to_readings
 from casecast.tables.table import Table, encode, find_name
-from casecast.tables.time_columns import NoTimeError, read_time
 
 Split = tuple[Ints, Ints]
 _LEARNED, _TESTED = 5000, 3000  # rows for each evaluation, at most

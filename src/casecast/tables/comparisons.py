@@ -10,7 +10,7 @@ import pandas as pd
 from casecast.errors import CasecastError
 from casecast.output import PathLike
 from casecast.tables.configuration import read_toml
-from casecast.tables.files import open_table
+from casecast.tables.formats.files import open_table
 from casecast.tables.table import cell_text, folded, match_name, mostly, sample_of
 
 Judgement = tuple[str, str, str, Any]  # expert, attribute, other attribute, how many times more it matters

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from casecast.errors import CasecastError
 from casecast.output import PathLike
-from casecast.tables.files import read_bytes
+from casecast.tables.formats.files import read_bytes
 
 
 class Strict(BaseModel):

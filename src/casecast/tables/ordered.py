@@ -9,11 +9,11 @@ import pandas as pd
 from casecast.arrays import Ints
 from casecast.errors import CasecastError
 from casecast.notes import Note, quoted
+from casecast.tables.cells.rows import chosen_rows, without_timeless_rows
+from casecast.tables.cells.time_columns import NoTimeError, read_time
 from casecast.tables.numbers import NumberReader
 from casecast.tables.options import ReadingOptions
-from casecast.tables.rows import chosen_rows, without_timeless_rows
 from casecast.tables.table import Table, cell_text, find_name, words
-from casecast.tables.time_columns import NoTimeError, read_time
 
 _COUNT_NAME = re.compile(r"t|time|year|week|quarter|step|period")
 

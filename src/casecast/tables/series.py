@@ -4,14 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from casecast.tables.files import table_of
+from casecast.tables.cells.rows import Wanted, read_rows
+from casecast.tables.clock.gridding import lay_on_grid
+from casecast.tables.clock.timing import put_in_time
+from casecast.tables.formats.files import table_of
 from casecast.tables.grid import Grid
-from casecast.tables.gridding import lay_on_grid
 from casecast.tables.options import ReadingOptions
 from casecast.tables.readings import Readings
-from casecast.tables.rows import Wanted, read_rows
 from casecast.tables.table import Table
-from casecast.tables.timing import put_in_time
 
 
 def read_series(

@@ -7,6 +7,8 @@ from casecast.arrays import Floats
 from casecast.errors import CasecastError
 from casecast.forecast.cases import Cases
 from casecast.forecast.horizon import Horizon
+from casecast.forecast.inputs.on_timeline import DYNAMICS, NETWORKS, PRETRAINED, RESPONSE
+from casecast.forecast.inputs.timeline import FEW_HOURS, MOST_CYCLES_AHEAD, suits
 from casecast.forecast.members.cable import CableMember
 from casecast.forecast.members.dynamics import DynamicsMember
 from casecast.forecast.members.kernel import KernelMember
@@ -16,9 +18,7 @@ from casecast.forecast.members.response import ResponseMember
 from casecast.forecast.members.ridge import RidgeMember
 from casecast.forecast.members.smoothing import SmoothingMember
 from casecast.forecast.members.trees import TreesMember
-from casecast.forecast.on_timeline import DYNAMICS, NETWORKS, PRETRAINED, RESPONSE
 from casecast.forecast.task import Task
-from casecast.forecast.timeline import FEW_HOURS, MOST_CYCLES_AHEAD, suits
 
 
 class Member(Protocol):

@@ -8,9 +8,9 @@ from scipy.special import ndtri
 
 from casecast.arrays import Floats, Ints, carried_on, faded, knot_shares, present_mean
 from casecast.forecast.cases import Cases
-from casecast.forecast.on_timeline import OnTimeline
+from casecast.forecast.inputs.on_timeline import OnTimeline
+from casecast.forecast.inputs.timeline import Timeline, rows_ahead
 from casecast.forecast.task import Task
-from casecast.forecast.timeline import Timeline, rows_ahead
 from casecast.models.perceptrons import Perceptrons
 from casecast.tables.spans import DAY
 

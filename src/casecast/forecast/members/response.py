@@ -10,9 +10,9 @@ import numpy as np
 from casecast.arrays import Floats, Ints, faded, present_mean
 from casecast.forecast.calendar import weekdays
 from casecast.forecast.cases import Cases
+from casecast.forecast.inputs.timeline import Timeline
 from casecast.forecast.pretrained.forecasts import pretrained_forecasts
 from casecast.forecast.task import Task
-from casecast.forecast.timeline import Timeline
 from casecast.models.perceptrons import Perceptrons
 
 _NEARBY = 120  # hours

@@ -9,8 +9,8 @@ from scipy.linalg import lapack
 
 from casecast.arrays import Floats, present_mean
 from casecast.forecast.cases import Cases
-from casecast.forecast.features import CORE_INPUTS
 from casecast.forecast.horizon import neighbour_weights
+from casecast.forecast.inputs.features import CORE_INPUTS
 from casecast.forecast.task import Task
 
 _CORE_PENALTY, _PENALTY = 30.0, 20.0

@@ -8,14 +8,14 @@ import numpy as np
 
 from casecast.arrays import Ints, present_mean
 from casecast.forecast.cases import DOUBTS_IN_BAND
+from casecast.forecast.ensemble.question import Question
 from casecast.forecast.horizon import Horizon
-from casecast.forecast.on_timeline import PRETRAINED, RESPONSE, OnTimeline
+from casecast.forecast.inputs.on_timeline import PRETRAINED, RESPONSE, OnTimeline
+from casecast.forecast.inputs.recipe import Recipe
 from casecast.forecast.opinions.network import as_opinion
 from casecast.forecast.opinions.opinion import Opinion
 from casecast.forecast.pretrained.forecasts import pretrained_forecasts
-from casecast.forecast.question import Question
-from casecast.forecast.recipe import Recipe
-from casecast.forecast.seasons import with_seasons
+from casecast.forecast.pretrained.seasons import with_seasons
 from casecast.tables.readings import Track
 from casecast.tables.spans import DAY
 

@@ -9,13 +9,13 @@ from functools import cached_property
 import numpy as np
 
 from casecast.arrays import Floats, Ints, present_mean
-from casecast.forecast.calibration import LEVELS, MEDIAN, PATH_LEVELS
 from casecast.forecast.combination import luck
-from casecast.forecast.ensemble import Ensemble
-from casecast.forecast.ledger import Ledger
+from casecast.forecast.ensemble.calibration import LEVELS, MEDIAN, PATH_LEVELS
+from casecast.forecast.ensemble.ledger import Ledger
+from casecast.forecast.ensemble.question import Question
+from casecast.forecast.ensemble.walk import Ensemble
+from casecast.forecast.inputs.recipe import Recipe
 from casecast.forecast.opinions.opinion import Opinion
-from casecast.forecast.question import Question
-from casecast.forecast.recipe import Recipe
 from casecast.forecast.scores import pinball
 from casecast.forecast.task import Task, origins_at
 from casecast.tables.readings import Track

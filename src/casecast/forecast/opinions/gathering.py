@@ -4,16 +4,16 @@ import copy
 from dataclasses import replace
 
 from casecast.arrays import Floats
-from casecast.forecast.chronos import CHRONOS, ChronosMember
+from casecast.forecast.ensemble.question import Question
+from casecast.forecast.inputs.on_timeline import DYNAMICS, PRETRAINED
 from casecast.forecast.members import dynamics
-from casecast.forecast.on_timeline import DYNAMICS, PRETRAINED
+from casecast.forecast.opinions.chronos import CHRONOS, ChronosMember
 from casecast.forecast.opinions.closures import opinion_after_closure
 from casecast.forecast.opinions.frequencies import FREQUENCIES, frequencies
 from casecast.forecast.opinions.last_year import LAST_YEAR, last_years_opinion
 from casecast.forecast.opinions.network import network_opinion
 from casecast.forecast.opinions.opinion import Opinion
 from casecast.forecast.opinions.switches import LAST_TIME, opinion_on_switch
-from casecast.forecast.question import Question
 
 
 class Opinions:

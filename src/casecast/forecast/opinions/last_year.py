@@ -7,10 +7,10 @@ there. The latest readings show it at once.
 import numpy as np
 
 from casecast.arrays import Floats, present_mean, ratio
-from casecast.forecast.calibration import PATH_LEVELS
+from casecast.forecast.ensemble.calibration import PATH_LEVELS
+from casecast.forecast.ensemble.question import Question
 from casecast.forecast.opinions.opinion import Opinion
 from casecast.forecast.opinions.switches import changing_states
-from casecast.forecast.question import Question
 from casecast.tables.spans import DAY
 
 LAST_YEAR = "last year"

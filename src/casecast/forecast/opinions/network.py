@@ -6,10 +6,10 @@ Five years hold only a few separate outcomes of a year's forecast, and none that
 import numpy as np
 
 from casecast.arrays import Bools, Floats, ratio
-from casecast.forecast.calibration import DOUBT, LEVELS, network_quantiles
-from casecast.forecast.on_timeline import PRETRAINED
+from casecast.forecast.ensemble.calibration import DOUBT, LEVELS, network_quantiles
+from casecast.forecast.ensemble.question import Question
+from casecast.forecast.inputs.on_timeline import PRETRAINED
 from casecast.forecast.opinions.opinion import Opinion
-from casecast.forecast.question import Question
 from casecast.tables.spans import WEEK
 
 _EVEN_OUTCOMES = 4  # with so many separate outcomes, the ledger counts as much as the network

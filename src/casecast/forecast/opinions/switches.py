@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from casecast.arrays import Bools, Floats, Ints, present_mean, ratio
-from casecast.forecast.calibration import PATH_LEVELS
+from casecast.forecast.ensemble.calibration import PATH_LEVELS
+from casecast.forecast.ensemble.question import Question
+from casecast.forecast.inputs.recipe import is_flag
 from casecast.forecast.opinions.opinion import Opinion
-from casecast.forecast.question import Question
-from casecast.forecast.recipe import is_flag
 from casecast.tables.spans import DAY
 
 LAST_TIME = "last time"

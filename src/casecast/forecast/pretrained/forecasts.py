@@ -6,10 +6,10 @@ from importlib.resources import files
 import numpy as np
 
 from casecast.arrays import Floats, Ints, last_present, trailing_mean
-from casecast.forecast.on_timeline import OnTimeline
-from casecast.forecast.pretrained.kinds import HOURLY, Kind
+from casecast.forecast.inputs.on_timeline import OnTimeline
+from casecast.forecast.inputs.timeline import Timeline
+from casecast.forecast.pretrained.kinds import HOURLY, Kind, kind_for
 from casecast.forecast.pretrained.network import Network, Weeks
-from casecast.forecast.timeline import Timeline
 
 _BATCH_ROWS = 1200  # to forecast at a time, whose arrays then stay in the cache
 _LONGEST_SILENCE = 7  # periods
@@ -24,8 +24,9 @@ def pretrained_forecasts(
 
     `less` is (case, row): what each case takes off the values first.
     """
-    timeline, rows, period = placed.timeline, placed.rows, placed.timeline.kind.period
-    origins = timeline.start + _after_last_reading(values, placed.origins - timeline.start, timeline.kind)
+    timeline, rows, kind = placed.timeline, placed.rows, kind_for(placed.timeline.row_seconds)
+    period = kind.period
+    origins = timeline.start + _after_last_reading(values, placed.origins - timeline.start, kind)
     ahead = (rows - origins[:, None, None]).clip(0)
     periods, slots = np.divmod(ahead, period)
     # A period further ahead is forecast as if the readings had stopped some periods before it.
@@ -51,7 +52,7 @@ def _guess(
     waited: Ints,
     cases: Ints,
 ) -> Floats:
-    kind = timeline.kind
+    kind = kind_for(timeline.row_seconds)
     period, ages = kind.period, np.arange(kind.depth)
     rows = firsts[:, None, None] + kind.offsets
     # Further ahead than it was trained, whole weeks or years of the wait are left out.

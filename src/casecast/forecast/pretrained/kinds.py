@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from casecast.arrays import Ints
+from casecast.forecast.horizon import Horizon
+from casecast.tables.spans import HOUR, MEAN_MONTH, WEEK
 
 
 class Kind(NamedTuple):
@@ -26,3 +28,13 @@ HOURLY, DAILY, WEEKLY, MONTHLY = KINDS = (
     Kind("weekly", 52, depth=8, trained_ahead=3, is_yearly=True),
     Kind("monthly", 12, depth=12, trained_ahead=5, is_yearly=True),
 )
+
+
+def kind_for(row_seconds: int) -> Kind:
+    """The daily weights also take steps of several days."""
+    return {HOUR: HOURLY, WEEK: WEEKLY, MEAN_MONTH: MONTHLY}.get(row_seconds, DAILY)
+
+
+def period_steps(horizon: Horizon) -> int:
+    """What the network forecasts at once: a day, or seven steps of a day or more."""
+    return horizon.cycle if horizon.cycle > 1 else DAILY.period

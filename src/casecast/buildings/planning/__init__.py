@@ -1,0 +1,1 @@
+"""From a file of measures and a budget to the works to buy."""

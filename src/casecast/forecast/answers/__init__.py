@@ -1,0 +1,1 @@
+"""What users read from a forecast: tables, totals, limits, precedents, cautions and sentences."""

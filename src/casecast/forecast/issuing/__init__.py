@@ -1,0 +1,1 @@
+"""One series' forecast from one origin: the ensemble's answer, blended with the opinions."""

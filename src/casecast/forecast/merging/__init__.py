@@ -1,0 +1,1 @@
+"""`combine`, for forecasts that the user already has."""

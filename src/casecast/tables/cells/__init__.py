@@ -1,0 +1,1 @@
+"""From cells to typed rows: when each row is, whose it is, and what it holds."""

@@ -1,0 +1,1 @@
+"""From typed rows to a regular grid, through clock changes, repeats and running totals."""

@@ -1,0 +1,1 @@
+"""From a file to cells: text, workbooks, Parquet and archives."""
