@@ -103,6 +103,11 @@ def _centred_ranks(values: Floats) -> Floats:
     return np.asarray((counts.cumsum() - counts / 2)[places] - len(values) / 2)
 
 
+def is_flag(values: Floats) -> bool:
+    """Whether it takes two values at most."""
+    return not ((values > np.fmin.reduce(values)) & (values < np.fmax.reduce(values))).any()
+
+
 def knot_shares(places: Floats | Ints, knots: Floats | Ints) -> Floats:
     """Each knot's share in a linear interpolation at these places, along a new second axis."""
     return np.stack([np.interp(places, knots, each) for each in np.eye(len(knots))], axis=1)

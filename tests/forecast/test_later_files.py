@@ -250,3 +250,56 @@ def test_a_series_whose_rows_are_refused_is_named():
     later.loc[later["series"] == "b", "load"] = 0.0
     notes = quick().fit(history[history.index < 936]).update(later).predict(later).notes
     assert [note.series for note in notes if "not learned" in note.message] == ["b"]
+
+
+def test_a_diary_that_a_later_file_leaves_empty_keeps_its_entries():
+    history = meter(40)[["time", "load"]]
+    history["visitors"] = np.where(history.index // 24 % 9 == 4, 50, np.nan)
+    model = quick(known="visitors").fit(history[:-24]).update(history[-480:].assign(visitors=np.nan))
+    np.testing.assert_allclose(stored(model, "visitors"), history["visitors"].fillna(0))
+
+
+def test_a_series_is_known_without_its_leading_zeros():
+    history = meter(40)[["time", "load"]]
+    model = quick().fit(history[:-24].assign(series="007")).update(history[-24:].assign(series=7))
+    np.testing.assert_allclose(stored(model), history["load"])
+
+
+def test_a_corrected_last_meter_reading_mends_the_steps_on_both_sides():
+    use = bills("D", 200)[["time", "load"]].round({"load": 2})
+    totals = use.assign(load=5000 + use["load"].cumsum() - use["load"])
+    misread = totals[:-2].copy()
+    misread.loc[197, "load"] += 9
+    model = quick(horizon=1, counter=True).fit(misread).update(totals[-3:])
+    np.testing.assert_allclose(stored(model), use["load"][:-1])
+
+
+@pytest.mark.parametrize("how", ["sum", "mean", "max"])
+@pytest.mark.parametrize(("new_days", "repeated_days"), [(1, 0), (5, 0), (4, 6), (7, 10)])
+def test_weeks_that_are_split_between_files_come_out_whole(how, new_days, repeated_days, write, tmp_path):
+    days = meter(7 * 32, "D")[["time", "load", "temp"]]
+    days["shift"] = np.random.default_rng(0).choice(["early", "late"], len(days))
+
+    def file(rows):
+        return write(rows.to_csv(index=False))
+
+    first = len(days) - 20
+    model = quick(horizon=1).fit(casecast.read_series(file(days[:first]), "load", every="1w", how=how))
+    for start in range(first, len(days), new_days):
+        model.save(tmp_path / "m.casecast")
+        model, later = (
+            casecast.load(tmp_path / "m.casecast"),
+            file(days[start - repeated_days : start + new_days]),
+        )
+        origin = model.update(later).predict(later).frame["time"][0]
+        assert origin == days["time"][0] + pd.Timedelta(weeks=min(start + new_days, len(days)) // 7)
+    weeks = days.groupby(days.index // 7)
+    np.testing.assert_allclose(stored(model), weeks["load"].agg(how))
+    np.testing.assert_allclose(stored(model, "temp"), weeks["temp"].mean())
+
+
+def test_a_day_that_a_later_file_cuts_off_keeps_its_stored_mean(write):
+    hours = meter(40)[["time", "load"]]
+    model = quick(horizon=1).fit(casecast.read_series(hours[:-48], every="1d"))
+    model.update(write(hours[-234:].to_csv(index=False)))
+    np.testing.assert_allclose(stored(model), hours["load"].groupby(hours.index // 24).mean())

@@ -79,11 +79,14 @@ def test_future_weather_in_another_unit_is_noted():
     assert "known_leaps" in codes(model.predict(history, future.assign(temp=future["temp"] * 1.8 + 32)))
 
 
-def test_a_what_if_that_a_simple_forecast_cannot_see_is_noted():
+def test_a_column_that_a_simple_forecast_cannot_see_is_named_and_given_no_effect():
     history, future, _ = split(meter(12).assign(shift=0.0))
     model = Forecaster("load", known=["temp", "shift"]).fit(history)
-    seen, unseen = (model.predict(history, future.assign(shift=0), what_if={name: 1}) for name in model.known)
-    assert "what_if_unseen" in codes(unseen).keys() - codes(seen).keys()
+    result = model.predict(history, future.assign(shift=0))
+    assert [note.message for note in result.notes if note.code == "known_unused"] == [
+        "A simple forecast takes no account of 'shift'."
+    ]
+    assert "shift" not in result.outlooks[0].reasons.effects
 
 
 def test_the_command_tells_a_what_if_and_refuses_two_of_one_column(casecast_command, write):

@@ -77,4 +77,33 @@ def test_two_years_of_bills_show_both_heating_and_production():
     model = Forecaster("gas", 12, known=["hdd", "tonnes"], past=[])
     result = model.fit_predict(table[:24], table[24:][["time", "hdd", "tonnes"]], what_if={"tonnes": 20})
     assert (result.frame["what_if"] - result.frame["forecast"]).mean() == pytest.approx(15 * 20, rel=0.2)
-    assert "what_if_unseen" not in codes(result)
+    assert "known_unused" not in codes(result)
+
+
+@pytest.mark.parametrize("shares", [(0.6, 1), (0.7, 1.3), (0, 1), (0, 2), (1, -0.3)])
+def test_an_estimate_a_missed_bill_or_a_credit_does_not_set_the_next_year(shares):
+    table = gas("MS", 0)
+    table.loc[34:35, "gas"] *= np.array(shares)
+    assert relative_error(table, "hdd", 36, 12) < 0.05
+
+
+def test_the_order_of_the_known_columns_does_not_matter():
+    random, table = np.random.default_rng(0), gas("MS", 0)[:48]
+    table = table.assign(**{name: random.normal(size=48) for name in "abcdefg"})
+    known = [*"abcdefg", "hdd"]
+    model = Forecaster("gas", 12, known=known, past=[])
+    frame = model.fit_predict(table[:36], table[36:][["time", *known]], what_if={"hdd": 10}).frame
+    assert (frame["what_if"] - frame["forecast"]).mean() == pytest.approx(12 * 10, rel=0.1)
+
+
+@pytest.mark.parametrize("known", [["hdd", "kiln"], ["kiln"]])
+def test_three_years_of_bills_show_what_a_flag_adds(known):
+    table = gas("MS", 0)[:48].assign(kiln=np.random.default_rng(0).choice(["on", "off"], 48))
+    table["gas"] += 4000 * (table["kiln"] == "on")
+    future = table[36:][["time", *known]].assign(kiln="off")
+    frame = (
+        Forecaster("gas", 12, known=known, past=[])
+        .fit_predict(table[:36], future, what_if={"kiln": "on"})
+        .frame
+    )
+    assert (frame["what_if"] - frame["forecast"]).mean() == pytest.approx(4000, rel=0.2)

@@ -92,3 +92,24 @@ def test_a_sensor_pinned_at_its_ceiling_is_a_fault(load):
 def test_a_meter_that_has_gone_to_zero_is_dead(load):
     load[-100:] = 0
     assert findings(load) == {"dead": 100}
+
+
+@pytest.mark.parametrize("place", [100, -1])
+@pytest.mark.parametrize("value", [-50, -50_000])
+def test_a_lone_reading_far_below_zero_is_a_spike(load, place, value):
+    load[place] = value
+    assert findings(load) == {"spikes": 1}
+
+
+def test_an_export_that_begins_or_recurs_is_no_spike(load):
+    for places in [-3, -2, -1], [-25, -1]:
+        net = load.copy()
+        net[places] = -50
+        assert findings(net) == {}
+
+
+@pytest.mark.parametrize(("zeros", "spikes"), [([20], 2), ([8, 20], 0), ([19, 20], 0)])
+def test_a_missed_bill_and_the_next_are_spikes_unless_it_lasts_or_comes_each_year(zeros, spikes):
+    bills = np.random.default_rng(0).uniform(80, 120, 30)
+    bills[zeros] = 0
+    assert sum(note.count for note in health_notes(read(bills, "MS")) if note.code == "spikes") == spikes

@@ -237,9 +237,12 @@ class Forecaster:
 
     def conformed(self, history: Any) -> Readings:
         """The history as `update` and `predict` read it."""
-        return conformed_history(
-            history, self.task, self._options_for(history), {key[0] for key in self.models_}
-        )
+        options = self._options_for(history)
+        learned = {
+            series: model.history.last_rows if options is self.reading else None
+            for (series, _), model in self.models_.items()
+        }
+        return conformed_history(history, self.task, options, learned)
 
     def _options_for(self, data: Any) -> ReadingOptions:
         """Later tables are read as the first one was, but the `frame` of a file is already clean."""

@@ -12,7 +12,7 @@ from casecast.forecast.cases import Cases, build_cases
 from casecast.forecast.ensemble.walk import Ensemble, cases_needed
 from casecast.forecast.inputs.on_timeline import PRETRAINED
 from casecast.forecast.inputs.recipe import Recipe
-from casecast.forecast.intake.joining import corrected, joined, large_corrections, up_to
+from casecast.forecast.intake.joining import corrected, joined, large_corrections, last_rows_of, up_to
 from casecast.forecast.intake.restating import restated
 from casecast.forecast.opinions.chronos import CHRONOS, ChronosMember
 from casecast.forecast.task import Task, origins_at
@@ -51,10 +51,8 @@ class SeriesModel:
 
     def updated(self, track: Track) -> SeriesModel:
         """Learn the rows not yet seen. Settings are chosen afresh only when they have been outgrown."""
-        extent = track.extent(self.target)
-        if extent is None and self.target in track.end_totals:  # one total shows use only beside the last
-            extent = joined(self.history, track, self.target, self.task).extent(self.target)
-        if extent is None:
+        if (extent := track.extent(self.target)) is None:  # its rows may yet complete a step
+            self.history = replace(self.history, last_rows=last_rows_of(self.history, track))
             return self
         stored, restatements = restated(self.history, track, self.target, self.task)
         head, stop = joined(stored, track, self.target, self.task), extent[1]

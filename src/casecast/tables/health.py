@@ -2,61 +2,13 @@
 
 import numpy as np
 
-from casecast.arrays import Bools, Floats, Ints, runs
+from casecast.arrays import Floats, Ints, runs
 from casecast.notes import Note, counted
 from casecast.tables.readings import Readings, Track
 from casecast.tables.spans import DAY, HOUR, Span
+from casecast.tables.spikes import SpikeLimits
 
 FINDINGS = ("gaps", "spikes", "stuck", "dead")  # the codes of the notes on health
-
-
-def spike_limits(values: Floats) -> tuple[float, float]:
-    """A spike stands above the first figure and both its neighbours by more than the second."""
-    # Among a few bills, an interpolated quantile would be made of the spike itself.
-    low, high = np.nanquantile(values, [0.01, 0.99], method="lower")
-    # Where nearly every reading is the same, as with rain, the few others are the signal.
-    return float(high), float(5 * (high - low)) if high > low else np.inf
-
-
-def find_spikes(values: Floats, limits: tuple[float, float], day: int) -> Bools:
-    """The newest reading is never a spike, nor is a peak that recurs a day or a week apart."""
-    high, margin = limits
-    spikes = np.zeros(len(values), bool)
-    if not (values > high + margin).any():
-        return spikes
-    present = np.flatnonzero(~np.isnan(values))
-    kept = values[present]
-    neighbours = np.maximum(kept[:-2], kept[2:])
-    rise = kept[1:-1] - neighbours.clip(min=high)
-    spikes[present[1:-1]] = rise > margin
-    if spikes.any():
-        tall = values > high + margin / 2
-        for lag in {day, 7 * day}:
-            spikes[lag:] &= ~tall[:-lag]
-            spikes[:-lag] &= ~tall[lag:]
-    return spikes
-
-
-def without_spikes(values: Floats, limits: tuple[float, float], day: int) -> Floats:
-    values = np.where(find_spikes(values, limits, day), np.nan, values)
-    if capped := capped_newest(values, limits, day):
-        values[capped[0]] = capped[1]
-    return values
-
-
-def capped_newest(values: Floats, limits: tuple[float, float], day: int) -> tuple[int, float] | None:
-    """The place of the newest reading, if it may be a spike, and what it counts as until the next shows.
-
-    That is a spike's least height. A whole day's reading, or a bill, weighs so much that it counts only as a
-    high ordinary one.
-    """
-    if len(present := np.flatnonzero(~np.isnan(values))) < 2:
-        return None
-    newest, previous = present[-1], present[-2]
-    earlier = [values[newest - lag] for lag in (day, 7 * day) if lag <= newest]
-    ordinary = np.nanmax([limits[0], values[previous], *earlier])
-    is_high = values[newest] > ordinary + limits[1]
-    return (int(newest), float(ordinary + limits[1] * (day > 1))) if is_high else None
 
 
 def find_stuck(values: Floats, step: Span) -> tuple[Ints, Ints]:
@@ -112,7 +64,7 @@ def _findings(values: Floats, start: int, readings: Readings) -> list[tuple[str,
         found.append(
             ("gaps", count, f"lacks {counted(count, 'reading')} in {counted(len(starts), 'gap')}; {longest}")
         )
-    if count := len(spikes := np.flatnonzero(find_spikes(values, spike_limits(values), step.per_day))):
+    if count := len(spikes := np.flatnonzero(SpikeLimits.of(values, step).find(values))):
         first = f"first {values[spikes[0]]:g} at {when(spikes[0])}"
         found.append(
             (

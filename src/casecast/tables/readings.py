@@ -11,9 +11,31 @@ from casecast.arrays import Floats, Ints
 from casecast.notes import Note
 from casecast.tables.grid import Grid
 from casecast.tables.options import ReadingOptions
+from casecast.tables.spans import Span
 from casecast.tables.table import Source
 
 ONLY_SERIES = "all"
+
+
+@dataclass(frozen=True)
+class LastRows:
+    """A series' last rows before they were laid on the grid. A column of text holds its texts."""
+
+    step: Span
+    instants: Ints
+    columns: dict[str, np.ndarray]
+
+    def corrected_by(self, later: LastRows) -> LastRows:
+        """Those of a later file, unless that ends sooner and so can only correct the numbers here."""
+        if later.instants.max() >= self.instants.max():
+            return later
+        _, own, given = np.intersect1d(self.instants, later.instants, return_indices=True)
+        columns = {name: values.copy() for name, values in self.columns.items()}
+        for name in columns.keys() & later.columns.keys():
+            if columns[name].dtype == later.columns[name].dtype == float:
+                new = later.columns[name][given]
+                columns[name][own] = np.where(np.isnan(new), columns[name][own], new)
+        return replace(self, columns=columns)
 
 
 @dataclass(frozen=True)
@@ -25,9 +47,7 @@ class Track:
     columns: dict[str, Floats]
     # For use worked out from a running total: the position from which each value could be known.
     known_from: dict[str, Ints] = field(default_factory=dict)
-    # And the position and total of its first and last reading, which join it to the files before and after.
-    end_totals: dict[str, list[tuple[int, float]]] = field(default_factory=dict)
-    last_row: dict[str, float] = field(default_factory=dict)  # that reading's, where it lies beyond `stop`
+    last_rows: LastRows | None = None  # only if the next file may need them
     blanks_erase: bool = False  # what a model has stored at their times; a file's blanks leave it
 
     def window(self, column: str, start: int, stop: int) -> Floats:

@@ -6,11 +6,12 @@ from typing import Any
 
 from casecast.tables.cells.rows import Wanted, read_rows
 from casecast.tables.clock.gridding import lay_on_grid
+from casecast.tables.clock.seams import after_last_rows
 from casecast.tables.clock.timing import put_in_time
 from casecast.tables.formats.files import table_of
 from casecast.tables.grid import Grid
 from casecast.tables.options import ReadingOptions
-from casecast.tables.readings import Readings
+from casecast.tables.readings import LastRows, Readings
 from casecast.tables.table import Table
 
 
@@ -52,10 +53,19 @@ def as_table(source: Any, options: ReadingOptions, wanted: Wanted) -> Table:
     return table_of(source.frame if isinstance(source, Readings) else source, options, wanted.targets or ())
 
 
-def to_readings(table: Table, wanted: Wanted, options: ReadingOptions, onto: Grid | None = None) -> Readings:
-    """`onto` is a grid that is already settled, as the history's is for a table of future values."""
+def to_readings(
+    table: Table,
+    wanted: Wanted,
+    options: ReadingOptions,
+    onto: Grid | None = None,
+    earlier: Mapping[str, LastRows] | None = None,
+) -> Readings:
+    """`onto` is a grid that is already settled, as the history's is for a table of future values.
+
+    `earlier` holds the last rows of the table that this one continues, by series.
+    """
     rows = read_rows(table, wanted, options)
-    timed = put_in_time(rows, options, onto)
+    timed = after_last_rows(put_in_time(rows, options, onto), rows, earlier or {})
     grid, tracks = lay_on_grid(timed, rows, options, onto and replace(onto, zone=timed.zone))
     return Readings(
         grid,

@@ -7,10 +7,8 @@ import numpy as np
 from casecast.forecast.ensemble.walk import cases_needed
 from casecast.forecast.intake.scenarios import Change, changed
 from casecast.forecast.issuing.outlook import Outlook
-from casecast.forecast.pretrained.signature import columns_read
 from casecast.forecast.series_model import SeriesModel, rows_needed
 from casecast.notes import Note, counted, quoted
-from casecast.tables.health import capped_newest
 from casecast.tables.readings import Track
 from casecast.tables.spans import DAY
 
@@ -52,17 +50,24 @@ def cautions(outlook: Outlook, model: SeriesModel, given: Track, changes: list[C
         message = f"{quoted(task.marks)} is filled only now and then, so its empty cells were read as none."
         notes.append(Note("blanks_are_none", len(task.marks), message))
     notes += _new_events(outlook)
-    for change in changes:
-        if not outlook.members and change.column not in columns_read(
-            outlook.recipe, task.horizon.row_seconds
-        ):
-            message = (
-                f"A simple forecast takes no account of {change.column!r}, so its what-if shows nothing."
-            )
-            notes.append(Note("what_if_unseen", 1, message))
-        notes += _novelty(
-            change.column, changed(outlook.track, changes, origin), ahead, model, "in the what-if"
-        )
+    if ignored := [column for column in task.known if column not in outlook.columns_read]:
+        message = f"A simple forecast takes no account of {quoted(ignored)}."
+        notes.append(Note("known_unused", len(ignored), message))
+    return notes + _what_if(outlook, model, changes)
+
+
+def _what_if(outlook: Outlook, model: SeriesModel, changes: list[Change]) -> list[Note]:
+    before, ahead = outlook.track, (outlook.origin, outlook.track.stop)
+    after, named = changed(before, changes, outlook.origin, outlook.task), [each.column for each in changes]
+    notes = [note for column in named for note in _novelty(column, after, ahead, model, "in the what-if")]
+    if tied := [
+        column
+        for column in outlook.task.known
+        if column not in named
+        and not np.array_equal(before.window(column, *ahead), after.window(column, *ahead), equal_nan=True)
+    ]:
+        message = f"{quoted(tied)} has always gone with {quoted(named)}, so the what-if changes it too."
+        notes.append(Note("what_if_tied", len(tied), message))
     return notes
 
 
@@ -111,7 +116,7 @@ def _new_events(outlook: Outlook) -> list[Note]:
 
 def _doubted_reading(outlook: Outlook) -> list[Note]:
     values = outlook.track.columns[outlook.target]
-    if not (capped := capped_newest(values, outlook.recipe.spike_limits, outlook.task.horizon.cycle)):
+    if not (capped := outlook.recipe.spikes.capped_newest(values)):
         return []
     newest, counted_as = capped
     message = (

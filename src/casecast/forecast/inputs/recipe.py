@@ -4,19 +4,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from casecast.arrays import Floats, ratio
+from casecast.arrays import Floats, is_flag, ratio
 from casecast.forecast.horizon import Horizon
 from casecast.forecast.inputs.bounds import Bounds
 from casecast.forecast.inputs.days_off import learn_days_off
 from casecast.forecast.intake.companions import nearby
 from casecast.forecast.task import Task
-from casecast.tables.health import spike_limits, without_spikes
 from casecast.tables.readings import Track
 from casecast.tables.spans import DAY
+from casecast.tables.spikes import SpikeLimits
 
 _MOST_PAST_COLUMNS = 12
 _MOST_CATEGORIES = 20
-_MOST_BENT_COLUMNS = 5
+_MOST_BENT_COLUMNS, _MOST_BESIDE_WEATHER = 5, 6
 _BENDS = (0.25, 0.5, 0.75, 0.92)
 _HOTTEST = 130  # in degrees Fahrenheit
 _WEEKLY_GAIN = 0.025
@@ -71,10 +71,11 @@ class Recipe:
     target: str
     scale: Scale
     bounds: Bounds  # only a floor of zero, until `bounded`
-    spike_limits: tuple[float, float]
+    spikes: SpikeLimits
     naive_cycles: int  # seasonal naive repeats the value this many cycles back
     known: list[Input]
     weather: int | None  # the place of the known input that the target follows most closely
+    beside_weather: list[int]  # and of those that come next, which an energy signature reads too
     is_swayed: bool  # whether its changes from one cycle to the next plainly follow some known input
     is_decided: bool  # whether they follow the weather almost wholly, at the times when it changes at all
     past: list[Input]
@@ -89,8 +90,8 @@ class Recipe:
     def of(cls, track: Track, target: str, task: Task) -> Recipe:
         """`track` ends at the origin."""
         horizon, values = task.horizon, track.columns[target]
-        limits = spike_limits(values)
-        values = without_spikes(values, limits, horizon.cycle)
+        spikes = SpikeLimits.of(values, horizon.step)
+        values = spikes.removed(values)
         present = values[~np.isnan(values)]
         positive = is_never_negative(values, horizon.cycle)
         scale = Scale.of(present, _shift(values, horizon.cycle) if positive else None)
@@ -98,23 +99,20 @@ class Recipe:
         weekend, rest, days_off = learn_days_off(track, standard, task)
         others = [name for name in [*task.targets, *task.past] if name != target]
         others.sort(key=lambda name: -_relation(track.columns[name], values, name in task.labels))
-        known = [
-            each
-            for place, name in enumerate(task.known)
-            for each in _inputs(name, track, task, bent=place < _MOST_BENT_COLUMNS)
-        ]
-        sways = [_sway(each, track, standard, horizon.cycle) for each in known]
+        known, sways = _known_inputs(track, task, standard)
         weather = max(
             (place for place, each in enumerate(known) if each.bends), key=sways.__getitem__, default=None
         )
+        by_sway = sorted(range(len(known)), key=lambda place: -sways[place])
         return cls(
             target=target,
             scale=scale,
             bounds=Bounds(0.0 if positive else -np.inf),
-            spike_limits=limits,
+            spikes=spikes,
             naive_cycles=_naive_cycles(values, horizon),
             known=known,
             weather=weather,
+            beside_weather=[place for place in by_sway if place != weather][:_MOST_BESIDE_WEATHER],
             is_swayed=max(sways, default=0) >= _LEAST_SWAY,
             is_decided=weather is not None
             and _is_decided(values, track.columns[known[weather].column], horizon.cycle),
@@ -127,23 +125,16 @@ class Recipe:
             has_seen_a_year=len(present) * horizon.step.mean_seconds >= 330 * DAY,
         )
 
-    @property
-    def beside_weather(self) -> list[int]:
-        """The places of the other known inputs that an energy signature reads."""
-        return [place for place, each in enumerate(self.known) if each.bends and place != self.weather]
-
     def bounded(self, track: Track, horizon: Horizon) -> Recipe:
         """By all readings up to the origin, so that a new record counts at once."""
-        values = without_spikes(track.columns[self.target], self.spike_limits, horizon.cycle)
+        values = self.spikes.removed(track.columns[self.target])
         return replace(
             self, bounds=Bounds.of(values, horizon, self.bounds.floor, self.scale.shift is not None)
         )
 
-    def standard_readings(self, track: Track, start: int, stop: int, cycle: int) -> Floats:
+    def standard_readings(self, track: Track, start: int, stop: int) -> Floats:
         """Without spikes."""
-        return self.scale.apply(
-            without_spikes(track.window(self.target, start, stop), self.spike_limits, cycle)
-        )
+        return self.scale.apply(self.spikes.removed(track.window(self.target, start, stop)))
 
     def in_units(self, standard: Floats) -> Floats:
         return np.clip(self.scale.undo(standard), self.bounds.floor, self.bounds.ceiling)
@@ -163,11 +154,6 @@ def is_never_negative(values: Floats, cycle: int) -> bool:
     small = present.min() > -0.15 * np.quantile(present, 0.999)
     regular = any((below[lag:] & below[:-lag]).sum() > 0.5 * below.sum() for lag in (cycle, 7 * cycle))
     return bool(small and not regular and below.sum() < 0.05 * len(present) and _skew(present) > 1)
-
-
-def is_flag(values: Floats) -> bool:
-    """Whether it takes two values at most."""
-    return not ((values > np.fmin.reduce(values)) & (values < np.fmax.reduce(values))).any()
 
 
 def _thins_out_toward_zero(values: Floats) -> bool:
@@ -227,6 +213,16 @@ def _relation(column: Floats, target: Floats, is_text: bool) -> float:
     if is_text or both.sum() < 3 or not (column[both].std() and target[both].std()):
         return 0
     return float(abs(np.corrcoef(column[both], target[both])[0, 1]) * both.mean())
+
+
+def _known_inputs(track: Track, task: Task, target: Floats) -> tuple[list[Input], list[float]]:
+    """With their sways. Only the weightiest keep their bends, which multiply the members' inputs."""
+    known = [each for name in task.known for each in _inputs(name, track, task, bent=True)]
+    sways = [_sway(each, track, target, task.horizon.cycle) for each in known]
+    bent = sorted((place for place, each in enumerate(known) if each.bends), key=lambda place: -sways[place])
+    for place in bent[_MOST_BENT_COLUMNS:]:
+        known[place] = replace(known[place], bends=())
+    return known, sways
 
 
 def _sway(known: Input, track: Track, target: Floats, cycle: int) -> float:

@@ -6,7 +6,6 @@ from casecast.arrays import Floats, carried_on, last_present, next_present, trai
 from casecast.forecast.calendar import weekdays
 from casecast.forecast.inputs.recipe import Recipe
 from casecast.forecast.task import Task
-from casecast.tables.health import without_spikes
 from casecast.tables.readings import Track
 from casecast.tables.spans import DAY
 
@@ -22,7 +21,7 @@ class Window:
 
         cycle, positions = task.horizon.cycle, np.arange(start, stop)
         values = up_to_origin(recipe.target)
-        self.target = recipe.scale.apply(without_spikes(values, recipe.spike_limits, cycle))
+        self.target = recipe.scale.apply(recipe.spikes.removed(values))
         # Whole years back from the horizon's end, so always before the origin.
         back = recipe.naive_cycles * cycle * -(-task.horizon.reach // (recipe.naive_cycles * cycle))
         self.year_ago = recipe.scale.apply(track.window(recipe.target, start - back, stop - back))

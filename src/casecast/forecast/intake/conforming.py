@@ -1,5 +1,6 @@
 """Bring the user's tables into the terms that a task fixed at fit."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -15,12 +16,18 @@ from casecast.tables.cells.series_names import alike_names, spelling
 from casecast.tables.grid import Grid
 from casecast.tables.habits import Habits
 from casecast.tables.options import ReadingOptions
-from casecast.tables.readings import Readings, Track
+from casecast.tables.readings import LastRows, Readings, Track
 from casecast.tables.series import as_table, to_readings
 from casecast.tables.table import match_name
 
 
-def read_history(data: Any, wanted: Wanted, options: ReadingOptions, grid: Grid | None = None) -> Readings:
+def read_history(
+    data: Any,
+    wanted: Wanted,
+    options: ReadingOptions,
+    grid: Grid | None = None,
+    earlier: Mapping[str, LastRows] | None = None,
+) -> Readings:
     """Readings that already hold the wanted columns are not read twice."""
     if isinstance(data, Readings):
         same_targets = wanted.targets is None or set(wanted.targets) == set(data.targets)
@@ -31,19 +38,25 @@ def read_history(data: Any, wanted: Wanted, options: ReadingOptions, grid: Grid 
         ):
             return data
         options = ReadingOptions(series=data.series_column, timezone=options.timezone, counter=False)
+        earlier = None
     table = as_table(data, options, wanted)
     # A row or two cannot show their step.
-    return to_readings(table, wanted, options, grid if len(table.cells) < 3 and not options.every else None)
+    onto = grid if len(table.cells) < 3 and not options.every else None
+    return to_readings(table, wanted, options, onto, earlier)
 
 
-def conformed_history(data: Any, task: Task, options: ReadingOptions, learned: set[str]) -> Readings:
-    """`learned` are the names of the model's series."""
+def conformed_history(
+    data: Any, task: Task, options: ReadingOptions, learned: Mapping[str, LastRows | None]
+) -> Readings:
+    """`learned` names the model's series, each with any rows that this table continues."""
     wanted = Wanted(task.targets, task.known, others=False, optional=task.past, text=list(task.labels))
-    readings = read_history(data, wanted, replace(options, timezone=task.grid.zone), task.grid)
+    earlier = {name: rows for name, rows in learned.items() if rows}
+    readings = read_history(data, wanted, replace(options, timezone=task.grid.zone), task.grid, earlier)
     given, fitted = readings.grid, replace(task.grid, zone=readings.grid.zone)
     if given.step != fitted.step:
         raise CasecastError(
-            f"These readings are {given.step} apart and the model's {fitted.step}; fit a new model."
+            f"These readings are {given.step} apart and the model's {fitted.step}; "
+            "if they are scattered corrections, give the rows between them too, or else fit a new model."
         )
     if given.zone and not task.grid.zone:
         raise CasecastError(
@@ -54,13 +67,15 @@ def conformed_history(data: Any, task: Task, options: ReadingOptions, learned: s
         raise CasecastError(
             f"The time {given.label(first[0])} falls between the model's steps; fit a new model."
         )
-    return as_learned(respelled(readings, learned), task)
+    return as_learned(respelled(readings, set(learned)), task)
 
 
 def respelled(readings: Readings, learned: set[str]) -> Readings:
     """A series that is typed otherwise than before is still the same one."""
     new, absent = readings.tracks.keys() - learned, learned - readings.tracks.keys()
-    pairs = [sorted(names, key=absent.__contains__) for names in alike_names(new | absent) if len(names) == 2]
+    # A spreadsheet drops a number's leading zeros.
+    groups = alike_names(new | absent, lambda name: spelling(name).lstrip("0"))
+    pairs = [sorted(names, key=absent.__contains__) for names in groups if len(names) == 2]
     if not (meant := {typed: name for typed, name in pairs if typed in new and name in absent}):
         return readings
     return replace(

@@ -22,8 +22,8 @@ class Starts:
         """The origin, and `history` joined to its future. That may begin before the table does."""
         (series, target), task = key, self.task
         given, future = self.readings.tracks[series], self._future_of(series)
-        # One running total shows use only beside the model's last.
-        extent = given.extent(target) or (history.extent(target) if target in given.end_totals else None)
+        # A later file may hold too little for a whole step.
+        extent = given.extent(target) or (history.extent(target) if given.last_rows else None)
         if extent is None:
             raise CasecastError(f"There are no readings of {target!r}; give a history that has some.")
         # A range's ends are forecast together, though one may have a later reading.

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from casecast.forecast.intake.marks import none_in
 from casecast.forecast.intake.restating import check_unit
 from casecast.forecast.task import Task
 from casecast.notes import counted
-from casecast.tables.readings import Track
+from casecast.tables.readings import LastRows, Track
 
 _TELLING, _WILD = 0.25, 10  # changes, in standard deviations
 _MANY = 0.03  # of the rows
@@ -22,18 +23,19 @@ def joined(stored: Track, given: Track, target: str, task: Task) -> Track:
     kept = slice((given.start if given.blanks_erase else until) - start)
     unread = np.isnan(columns[target][kept])
     for name, values in columns.items():
-        # A diary says none also for the rows that the file skips.
-        if (lacking := unread if name in task.marks else np.isnan(values[kept])).any():
+        lacking = np.isnan(values[kept])
+        if name in task.marks:  # its blanks have become none, also in skipped rows or a column left empty
+            lacking = unread | (given.columns[name] == none_in(name, task)).all()
+        if lacking.any():
             earlier = stored.window(name, start, start + len(lacking))
             np.copyto(values[kept], earlier, where=lacking & ~np.isnan(earlier))
-    if stored.stop < given.start:
-        for name in columns.keys() & stored.last_row.keys():
-            columns[name][stored.stop - start] = stored.last_row[name]
-    if target in stored.end_totals.keys() & given.end_totals.keys():
-        (before, old), (after, new) = stored.end_totals[target][-1], given.end_totals[target][0]
-        if after == before + 1 and new >= old:  # neither file alone shows the use in this step
-            columns[target][before - start] = new - old
-    return Track(start, given.stop, columns, end_totals=given.end_totals)
+    return Track(start, given.stop, columns, last_rows=last_rows_of(stored, given))
+
+
+def last_rows_of(stored: Track, given: Track) -> LastRows | None:
+    if stored.last_rows and given.last_rows:
+        return stored.last_rows.corrected_by(given.last_rows)
+    return given.last_rows or stored.last_rows
 
 
 def corrected(stored: Track, head: Track, until: int) -> Track:
@@ -42,15 +44,12 @@ def corrected(stored: Track, head: Track, until: int) -> Track:
         name: np.append(head.window(name, head.start, until), stored.window(name, until, stored.stop))
         for name in head.columns
     }
-    return replace(stored, start=head.start, columns=columns)
+    return replace(stored, start=head.start, columns=columns, last_rows=head.last_rows)
 
 
 def up_to(track: Track, stop: int) -> Track:
-    """What a model stores. The use in a running total's last row comes with the next file, the rest now."""
-    last_row = track.last_row
-    if track.end_totals and stop < track.stop:
-        last_row = {name: float(values[stop - track.start]) for name, values in track.columns.items()}
-    return replace(track.before(stop), end_totals=track.end_totals, last_row=last_row)
+    """What a model stores."""
+    return replace(track.before(stop), last_rows=track.last_rows)
 
 
 def large_corrections(stored: Track, history: Track, columns: list[str]) -> list[str]:

@@ -75,11 +75,13 @@ def codes_by_spelling(task: Task, column: str) -> dict[str, int]:
     return dict.fromkeys(_NO, codes[NONE]) | codes | dict.fromkeys(_NOTHING, codes[NONE])
 
 
+def none_in(mark: str, task: Task) -> int:
+    return task.labels[mark].index(NONE) if mark in task.labels else 0
+
+
 def with_blanks_as_none(track: Track, task: Task) -> Track:
     filled = {
-        name: np.nan_to_num(
-            track.columns[name], nan=task.labels[name].index(NONE) if name in task.labels else 0
-        )
+        name: np.nan_to_num(track.columns[name], nan=none_in(name, task))
         for name in task.marks
         if name in track.columns
     }

@@ -44,12 +44,13 @@ def restated(stored: Track, given: Track, target: str, task: Task) -> tuple[Trac
                 f"{target!r} is unlike what the model has for the same times, as from another meter or a "
                 "faulty export; check the file, or fit a new model."
             )
-    return replace(stored, columns=columns), sentences
+    return replace(stored, columns=columns, last_rows=None) if sentences else stored, sentences
 
 
 def check_unit(stored: Track, given: Track, target: str, cycle: int) -> None:
     """Refuse readings that change a thousandfold, with too little overlap to prove a factor."""
-    old, new = (values[values > 0] for values in (stored.columns[target], given.columns[target]))
+    is_new = given.columns[target] != stored.window(target, given.start, given.stop)
+    old, new = (values[values > 0] for values in (stored.columns[target], given.columns[target][is_new]))
     if len(old) < _FEWEST_VALUES or len(new) < (_FEWEST_VALUES if cycle > 1 else 1):
         return
     if old.min() / 2 < np.median(new) < 2 * old.max():

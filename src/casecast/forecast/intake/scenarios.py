@@ -7,9 +7,10 @@ from numbers import Real
 
 import numpy as np
 
-from casecast.arrays import Floats, present_mean
+from casecast.arrays import Floats, is_flag, present_mean
 from casecast.errors import CasecastError
 from casecast.forecast.intake.marks import codes_by_spelling
+from casecast.forecast.intake.ties import along_curve, by_state
 from casecast.forecast.task import Task
 from casecast.tables.cells.series_names import spelling
 from casecast.tables.readings import Track
@@ -54,12 +55,19 @@ def read_changes(what_if: WhatIf, task: Task) -> list[Change]:
     return changes
 
 
-def changed(track: Track, changes: list[Change], origin: int) -> Track:
+def changed(track: Track, changes: list[Change], origin: int, task: Task) -> Track:
+    """With the changes, which carry along the known columns that are tied to theirs."""
+    now, named = origin - track.start, [change.column for change in changes]
     for change in changes:
-        values = track.window(change.column, origin, track.stop)
-        track = with_values(
-            track, change.column, origin, values + change.amount if change.is_shift else change.amount
-        )
+        own, old = np.split(track.columns[change.column], [now])
+        new = old + change.amount if change.is_shift else np.full(len(old), change.amount)
+        track = with_values(track, change.column, origin, new)
+        is_state = change.column in task.labels or is_flag(own)
+        for column in task.known:
+            if column not in named and (is_state or column not in task.labels):
+                other, ahead = np.split(track.columns[column], [now])
+                tied = (by_state if is_state else along_curve)(own, other, old, new, ahead)
+                track = with_values(track, column, origin, np.where(np.isnan(tied), ahead, tied))
     return track
 
 

@@ -15,6 +15,7 @@ from casecast.forecast.issuing.outlook import HIGH, LOW, Outlook
 from casecast.forecast.members.cable import CableMember, Likeness
 from casecast.forecast.opinions.gathering import Opinions
 from casecast.forecast.opinions.opinion import blended
+from casecast.forecast.pretrained.signature import columns_read
 from casecast.forecast.series_model import SeriesModel
 from casecast.forecast.task import Task
 from casecast.tables.readings import Track
@@ -54,9 +55,10 @@ class Issuer:
             share = float(np.mean(opinion.weight))
             weights = {each: (1 - share) * weight for each, weight in weights.items()}
             weights[name] = weights.get(name, 0) + share
-        self._explained = question.task.known if members or PRETRAINED in votes else []
+        read = columns_read(recipe, question.horizon.row_seconds) if PRETRAINED in votes else set()
+        self._explained = [column for column in question.task.known if members or column in read]
         ensemble.before_learning(self)
-        what_if = question.on(changed(question.track, changes, question.origin))
+        what_if = question.on(changed(question.track, changes, question.origin, question.task))
         return Outlook(
             series=series,
             task=question.task,
@@ -72,6 +74,7 @@ class Issuer:
             weights=weights,
             rule=ensemble.combiner.rule,
             members=members,
+            columns_read=self._explained,
             naive=recipe.in_units(question.case.naive[0, leads]),
             reasons=self,
             what_if_median=self._median(what_if) if changes else None,

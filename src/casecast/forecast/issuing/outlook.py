@@ -48,6 +48,7 @@ class Outlook:
     weights: dict[str, float]
     rule: str
     members: dict[str, Floats]  # none for a simple forecast
+    columns_read: list[str]  # the known ones; a simple forecast may leave some out
     naive: Floats
     reasons: Reasons
     what_if_median: Floats | None

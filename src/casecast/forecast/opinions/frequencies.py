@@ -101,7 +101,7 @@ class _Days:
         cycle, self.horizon = task.horizon.cycle, task.horizon
         first = max(track.start, first_origin - _DAYS * cycle)
         starts = origins_at(task.grid, task.horizon, task.time_of_day(origin), first, origin - cycle)
-        values = recipe.standard_readings(track, first, origin, cycle)
+        values = recipe.standard_readings(track, first, origin)
         self.values = values[starts[:, None] - first + np.arange(cycle)]
         self.ends = starts + cycle
 

@@ -28,7 +28,7 @@ def last_years_opinion(question: Question, spread: Floats) -> Opinion | None:
     extent = track.extent(recipe.target)
     assert extent is not None
     start = extent[1] - _JUDGED_DAYS * cycle - year
-    values = recipe.standard_readings(track, start, extent[1], cycle)
+    values = recipe.standard_readings(track, start, extent[1])
     errors = np.abs(values[year:] - values[:-year])
     if np.isfinite(errors).sum() < _FEWEST_DAYS * cycle:
         return None

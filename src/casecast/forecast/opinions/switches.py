@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from casecast.arrays import Bools, Floats, Ints, present_mean, ratio
+from casecast.arrays import Bools, Floats, Ints, is_flag, present_mean, ratio
 from casecast.forecast.ensemble.calibration import PATH_LEVELS
 from casecast.forecast.ensemble.question import Question
-from casecast.forecast.inputs.recipe import is_flag
 from casecast.forecast.opinions.opinion import Opinion
 from casecast.tables.spans import DAY
 

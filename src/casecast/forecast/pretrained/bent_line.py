@@ -23,9 +23,11 @@ def bent_line(timeline: Timeline, recipe: Recipe, weights: Floats) -> tuple[Floa
     # Heat adds to a base load, so the line is not fitted to logarithms.
     typical = scale.undo(np.zeros(1))
     use = np.nan_to_num(scale.undo(timeline.target) - typical)
-    errors = np.abs(_fit(design, penalties, use, weights)[0] - use)
+    products = (design[:, :, None] * design[:, None]).reshape(len(design), -1)
+    errors = np.abs(_fit(design, products, penalties, use, weights)[0] - use)
     limit = _OUTLIER * ratio(np.vecdot(errors, weights), weights.sum(axis=1), 0)[:, None]
-    line, leverage = _fit(design, penalties, use, weights * np.minimum(ratio(limit, errors, 1), 1) ** 2)
+    robust = weights * np.minimum(ratio(limit, errors, 1), 1) ** 2
+    line, leverage = _fit(design, products, penalties, use, robust)
     line += typical
     # A winter does not show the base load, at which the line must level off.
     least = typical + np.where(weights > 0, use, 0).min(axis=1, keepdims=True)
@@ -38,16 +40,22 @@ def bent_line(timeline: Timeline, recipe: Recipe, weights: Floats) -> tuple[Floa
 
 def _design(timeline: Timeline, recipe: Recipe) -> tuple[Floats, Floats]:
     """(row, term), and the penalties as (line, term)."""
-    assert recipe.weather is not None
-    weather = recipe.known[recipe.weather]
-    values = _unbent(timeline.main_weather(), weather)
-    bends = _unbent(np.linspace(weather.bends[0], weather.bends[-1], _BENDS), weather)
-    lag = np.diff(values, prepend=values[0]) * (timeline.row_seconds <= DAY)
     rest = timeline.calendar[:, 0] * timeline.is_weekly
+    if recipe.weather is None:  # the time of year stands in, once it has been seen
+        values, lag = (
+            timeline.times_of_year(np.arange(timeline.start, timeline.stop), 1).T * recipe.has_seen_a_year
+        )
+        bends: Floats = np.empty(0)
+    else:
+        weather = recipe.known[recipe.weather]
+        values = _unbent(timeline.main_weather(), weather)
+        lag = np.diff(values, prepend=values[0]) * (timeline.row_seconds <= DAY)
+        bends = _unbent(np.linspace(weather.bends[0], weather.bends[-1], _BENDS), weather)
     others = [_unbent(timeline.known[:, place], recipe.known[place]) for place in recipe.beside_weather]
     plain = [np.ones(len(values)), values, rest, lag, rest * values]
     penalties = [
-        [1e-6, 0.01, 0.3, 0.3, 1, *[bent] * _BENDS, *[other] * len(others)] for bent, other in _STIFFNESSES
+        [1e-6, 0.01, 0.3, 0.3, 1, *[bent] * len(bends), *[other] * len(others)]
+        for bent, other in _STIFFNESSES
     ]
     return np.column_stack([*plain, (values[:, None] - bends).clip(0), *others]), np.array(penalties)
 
@@ -58,9 +66,10 @@ def _unbent(standard: Floats, known: Input) -> Floats:
     return np.asarray(2 * (known.scale.undo(standard) - low) / (high - low) - 1)
 
 
-def _fit(design: Floats, penalties: Floats, use: Floats, weights: Floats) -> tuple[Floats, Floats]:
+def _fit(
+    design: Floats, products: Floats, penalties: Floats, use: Floats, weights: Floats
+) -> tuple[Floats, Floats]:
     terms = design.shape[1]
-    products = (design[:, :, None] * design[:, None]).reshape(len(design), -1)
     gram, moments = (weights @ products).reshape(-1, 1, terms, terms), weights * use @ design
     inverse = np.linalg.inv(gram + penalties[..., None] * np.eye(terms))
     lines = (inverse @ moments[:, None, :, None])[..., 0] @ design.T  # (case, stiffness, row)

@@ -61,9 +61,7 @@ def _by_week(track: Track, recipe: Recipe, horizon: Horizon, origins: Ints, ahea
     latest = origins[:, None] - 1 - start
     whole_years = len(ahead) + -len(ahead) % WEEKLY.period  # or a case's place would set the network's clock
     ends = latest + week * np.arange(1 - _WEEKS_READ, whole_years + 1)
-    target = trailing_mean(recipe.standard_readings(track, start, until, horizon.cycle), week).take(
-        ends, mode="clip"
-    )
+    target = trailing_mean(recipe.standard_readings(track, start, until), week).take(ends, mode="clip")
     target[ends > latest], weather = np.nan, np.zeros(ends.shape)
     if recipe.weather is not None:
         known = recipe.known[recipe.weather]
@@ -79,7 +77,7 @@ def _last_years_course(track: Track, recipe: Recipe, horizon: Horizon, origins: 
     year, days = 364 * horizon.cycle, _COURSE_DAYS * horizon.cycle
     ends = origins[:, None] + (np.arange(horizon.gap, horizon.reach) + days // 2) % year - year
     start = int(ends.min()) - days
-    values = recipe.standard_readings(track, start, int(ends.max()) + 1, horizon.cycle)
+    values = recipe.standard_readings(track, start, int(ends.max()) + 1)
     return np.asarray(_daily_course(values[:, None], horizon.cycle, _COURSE_DAYS)[ends - start, 0])
 
 

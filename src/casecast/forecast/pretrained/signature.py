@@ -64,9 +64,9 @@ def columns_read(recipe: Recipe, row_seconds: int) -> set[str]:
 
 def _serves(recipe: Recipe, row_seconds: int) -> bool:
     """By the hour it helps only where one column decides, as for solar output, and only the first year."""
-    return recipe.weather is not None and (
-        row_seconds >= DAY or (recipe.is_decided and not recipe.has_seen_a_year)
-    )
+    if row_seconds < DAY:
+        return recipe.is_decided and not recipe.has_seen_a_year
+    return recipe.weather is not None or recipe.is_swayed
 
 
 def _is_idle(hours: Floats) -> Bools:
@@ -80,12 +80,14 @@ def _latest_changes(target: Floats, line: Floats, steps: Ints) -> tuple[Floats, 
     Where the line has held, one bill far off it is more likely incomplete than a new level. The factor grows
     when readings stop following the line, as once the heating is off.
     """
-    plain, left = (
-        -np.diff(each) for each in (target[steps], target[steps] - np.take_along_axis(line, steps, 1))
-    )
-    usual, unexplained = (present_mean(np.abs(each[:, 1:]), axis=1) for each in (plain, left))
+    off_line = target[steps] - np.take_along_axis(line, steps, 1)
+    plain, left = -np.diff(target[steps]), -np.diff(off_line)
+    usual, unexplained = (present_mean(np.abs(each[:, 2:]), axis=1) for each in (plain, left))
     most = np.where(unexplained < _EXPLAINED * usual, _ODD_CHANGE * unexplained, np.inf)
-    doubted = np.nan_to_num(left[:, 0] * (1 - np.minimum(ratio(most, np.abs(left[:, 0]), 1), 1) ** 2))
+    # A reading like either of the two before it is a return from an odd one, or confirms a new level.
+    newest, before = off_line[:, 0], off_line[:, 1:3].T
+    excess = newest - newest.clip(np.fmin(*before), np.fmax(*before))
+    doubted = np.nan_to_num(excess * (1 - np.minimum(ratio(most, np.abs(excess), 1), 1) ** 2))
     fading = 0.5 ** (np.arange(_LAST_STEPS - 1) / _LAST_HALF_LIFE)
     with_line, without = (np.nan_to_num(np.abs(each)) @ fading for each in (left, plain))
     return doubted, ratio(with_line + 1e-9, _MISLED * without + 1e-9).clip(1, 100) ** 2

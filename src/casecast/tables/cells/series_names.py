@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pandas as pd
@@ -40,10 +40,10 @@ def spelling(name: str) -> str:
     return re.sub(r"^(-?\d+)\.0$", r"\1", unhyphenated).rstrip(".")
 
 
-def alike_names(names: Iterable[str]) -> list[list[str]]:
+def alike_names(names: Iterable[str], key: Callable[[str], str] = spelling) -> list[list[str]]:
     groups = defaultdict(list)
     for name in sorted(names):
-        groups[spelling(name)].append(name)
+        groups[key(name)].append(name)
     return [group for group in groups.values() if len(group) > 1]
 
 

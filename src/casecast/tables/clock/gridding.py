@@ -1,5 +1,6 @@
 """Lay timed rows on a regular grid: their own, or the longer one of `--every`."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -9,6 +10,7 @@ from casecast.errors import CasecastError
 from casecast.notes import Note, counted
 from casecast.tables.cells.rows import Rows
 from casecast.tables.clock.counters import is_counter, use_between
+from casecast.tables.clock.seams import last_rows
 from casecast.tables.clock.slots import Slots
 from casecast.tables.clock.spacing import Spacing, durations, find_grid, nearest_months
 from casecast.tables.clock.timing import Timed
@@ -45,6 +47,10 @@ def lay_on_grid(
         )
         for name, values in timed.columns.items()
     }
+    if every and rows.targets:  # a part's mean would replace the whole period's in a saved model
+        late = _begun_late(timed, slots, grid)
+        for values in merged.values():
+            values[late] = np.nan
     if not every and not onto:
         _note_moved(timed, grid, positions, rows)
     tracks = {
@@ -72,6 +78,11 @@ def lay_on_grid(
                 f"{target!r} is a running total; read the use between its readings (--no-counter keeps it)."
             )
             rows.notes.append(Note("counter", len(counters), message))
+    if every or any(track.known_from for track in tracks.values()):
+        tracks |= {
+            name: replace(tracks[name], last_rows=last)
+            for name, last in last_rows(timed, rows, slots).items()
+        }
     return grid, tracks
 
 
@@ -105,19 +116,25 @@ def _note_moved(timed: Timed, grid: Grid, positions: Ints, rows: Rows) -> None:
         rows.notes.append(Note("irregular_times", count, message))
 
 
+def _begun_late(timed: Timed, slots: Slots, grid: Grid) -> Ints:
+    """The series' first periods, where the table lacks their first rows."""
+    numbers, firsts = timed.first_instants()
+    is_late = firsts - grid.instants(slots.starts[numbers]) >= timed.spacing.step.mean_seconds
+    return np.asarray(slots.edges[numbers[is_late & timed.spacing.regular]])
+
+
 def _blank_incomplete(
     merged: Floats, target: str, timed: Timed, slots: Slots, grid: Grid, how: str, rows: Rows
 ) -> None:
-    """A sum needs its whole period, and so does any period that the table's end cuts off."""
+    """A sum needs its whole period, and so does any period that the table's start or end cuts off."""
     present = ~np.isnan(timed.columns[target])
     covered = slots.total(present * durations(timed.instants, timed.series, timed.spacing))
     positions = slots.positions()
     lengths = grid.instants(positions + 1) - grid.instants(positions)
     whole = lengths - timed.spacing.step.mean_seconds / 2 if timed.spacing.regular else 0.9 * lengths
     needed = whole.copy() if how == "sum" else COMPLETE * lengths * timed.spacing.regular
-    latest = np.zeros(len(slots.starts), int)
-    np.maximum.at(latest, timed.series[present], slots.of_row[present])
-    needed[latest] = whole[latest]
+    cut = np.append(_begun_late(timed, slots, grid), slots.last_of(timed.series, present))
+    needed[cut] = whole[cut]
     rows.notes.append(Note("resampled", slots.size, f"{target!r}: took the {how} of each {grid.step}."))
     for code, among, fate in [
         ("incomplete_periods", (covered > 0) & (covered < needed), "too incomplete to use, now missing"),
@@ -161,7 +178,3 @@ def _read_counter(track: Track, target: str, timed: Timed, order: _Places, grid:
     step = max(timed.spacing.step, grid.step, key=lambda span: span.mean_seconds)
     track.columns[target], settled = use_between(read_at, timed.columns[target][order], edges, step)
     track.known_from[target] = grid.positions(settled - 1) + 1
-    ends = np.flatnonzero(timed.columns[target][order] > 0)
-    if len(ends) and np.isin(times := read_at[ends[[0, -1]]], edges).all():
-        totals = timed.columns[target][order][ends[[0, -1]]]
-        track.end_totals[target] = list(zip(grid.positions(times).tolist(), totals.tolist(), strict=True))

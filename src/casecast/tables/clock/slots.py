@@ -35,6 +35,12 @@ class Slots:
             np.arange(self.size) + np.repeat(self.starts - self.edges[:-1], np.diff(self.edges))
         )
 
+    def last_of(self, series: Ints, chosen: Bools) -> Ints:
+        """For each series, the last slot that holds a chosen row."""
+        latest = np.zeros(len(self.starts), int)
+        np.maximum.at(latest, series[chosen], self.of_row[chosen])
+        return latest
+
     def total(self, weights: Floats | Bools) -> Floats:
         return np.bincount(self.of_row, weights, self.size).astype(float)
 

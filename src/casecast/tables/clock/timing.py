@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from casecast.arrays import Bools, Floats, Ints
 from casecast.errors import CasecastError
@@ -36,6 +37,11 @@ class Timed:
     spacing: Spacing
     zone: str | None
     stamped_at_end: bool
+
+    def first_instants(self) -> tuple[Ints, Ints]:
+        """The numbers of the series that have rows, and when each begins."""
+        firsts = pd.Series(self.instants).groupby(self.series).min()
+        return firsts.index.to_numpy(), firsts.to_numpy()
 
 
 def put_in_time(rows: Rows, options: ReadingOptions, onto: Grid | None) -> Timed:
@@ -105,11 +111,14 @@ def _spacing(rows: Rows, filled: Bools, onto: Grid | None, site: str | None) -> 
         return spacing or Spacing(onto.step)
     if not filled.any():
         raise CasecastError(f"There are no readings in {quoted(rows.targets)}; choose another --target.")
+    if spacing is None and rows.table.habits.step:
+        spacing = Spacing(rows.table.habits.step)
     if spacing is None:
         raise CasecastError(
             "Found readings of only 1 time, and a step needs at least 2 rows; give a longer history."
         )
     check_no_stray_time(wall, spacing.step, rows.numbers)
+    rows.table.habits.step = spacing.step
     return spacing
 
 
