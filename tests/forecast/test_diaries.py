@@ -5,7 +5,7 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from samples import codes, meter, with_noise, works
+from samples import codes, meter, split, with_noise, works
 
 from casecast import Forecaster
 
@@ -114,3 +114,14 @@ def test_a_known_column_with_no_past_changes_nothing():
     )
     pd.testing.assert_frame_equal(result.frame, plain.frame)
     assert "outside_training_range" in codes(result)
+
+
+def test_a_word_among_a_few_numbers_is_a_category():
+    history, future, _ = split(meter(60))
+    shifts = np.random.default_rng(0).choice(["1", "2", "Closed"], 59, p=[0.45, 0.45, 0.1]).repeat(24)
+    history = history.assign(shifts=shifts, load=history["load"] - 40 * (shifts == "Closed"))
+    model = Forecaster("load", known=["temp", "shifts"], members="ridge").fit(history)
+    one, closed = (
+        model.predict(history, future.assign(shifts=each)).frame["forecast"].mean() for each in (1, "Closed")
+    )
+    assert one - closed == pytest.approx(40, rel=0.15)

@@ -244,12 +244,20 @@ def test_meter_readings_one_at_a_time_keep_their_weather():
     np.testing.assert_allclose(stored(model, "hdd"), use["hdd"][:-1])
 
 
-def test_a_series_whose_rows_are_refused_is_named():
+def test_a_series_whose_rows_are_refused_is_named_and_not_forecast_from_them():
     history = pd.concat([meter(40)[["time", "load"]].assign(series=name) for name in "ab"])
     later = history[history.index >= 840].copy()
     later.loc[later["series"] == "b", "load"] = 0.0
-    notes = quick().fit(history[history.index < 936]).update(later).predict(later).notes
-    assert [note.series for note in notes if "not learned" in note.message] == ["b"]
+    model = quick().fit(earlier := history[history.index < 936]).update(later)
+    assert [note.series for note in model.predict(earlier).notes if note.code == "rows_refused"] == ["b"]
+    result = model.predict(later)
+    assert set(result.frame["series"]) == {"a"} and result.is_partial
+
+
+def test_rows_in_another_unit_are_not_forecast_from_until_they_are_learned():
+    history = meter(40)[["time", "load"]]
+    with pytest.raises(CasecastError, match="call update"):
+        quick().fit(history).predict(history.assign(load=history["load"] * 3.6))
 
 
 def test_a_diary_that_a_later_file_leaves_empty_keeps_its_entries():

@@ -99,9 +99,16 @@ def _print(result: Backtest) -> None:
     for sentence in result.verdict:
         print(printable(sentence))
     print_table(
-        ["forecast", "mean error", "of the mean", "peak error"],
+        ["forecast", "mean error", "of the mean", "peak error", "steps", "casecast's over it"],
         (
-            [row.contender, figure(row.mae), share(row.relative_error, 1), figure(row.peak_error)]
+            [
+                row.contender,
+                figure(row.mae),
+                share(row.relative_error, 1),
+                figure(row.peak_error),
+                figure(row.steps),
+                f"{row.casecast_ratio:.2f}",
+            ]
             for row in result.scores.itertuples()
         ),
     )

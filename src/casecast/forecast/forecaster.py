@@ -24,7 +24,6 @@ from casecast.forecast.intake.conforming import (
     respelled,
 )
 from casecast.forecast.intake.future import Starts
-from casecast.forecast.intake.joining import joined
 from casecast.forecast.intake.marks import NONE, find_marks
 from casecast.forecast.intake.scenarios import Change, WhatIf, read_changes
 from casecast.forecast.issuing.issuer import Issuer
@@ -139,7 +138,7 @@ class Forecaster:
         learned, failures = each_series(self.n_jobs, task, readings.tracks, learn, progress)
         self.models_ |= learned
         for key in failures.keys() & self.models_.keys():
-            self.models_[key].restatements = [f"The last file's rows were not learned. {failures[key]}"]
+            self.models_[key].refusal = str(failures[key])
         return self
 
     def predict(self, history: Any, future: Any = None, *, what_if: WhatIf | None = None) -> Forecast:
@@ -215,7 +214,7 @@ class Forecaster:
         self, key: Key, given: Track, starts: Starts, changes: list[Change]
     ) -> tuple[Outlook, list[Note]]:
         (series, target), task, model = key, self.task, self.models_.get(key)
-        origin, track, notes = starts.of(key, joined(model.history, given, target, task) if model else given)
+        origin, track, notes = starts.of(key, model.continued_by(given) if model else given)
         if model is None or model.until > origin:
             if model is not None:
                 message = (

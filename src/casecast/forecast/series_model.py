@@ -37,6 +37,7 @@ class SeriesModel:
             raise _too_short(task, target, 0)
         self.target, self.task = target, task
         self.history, self.restatements = up_to(track, extent[1]), list(restatements)
+        self.refusal: str | None = None  # why the last file's rows were not learned
         self.recipe = Recipe.of(self.history, target, task)
         self.fitted_steps = self._steps()
         self.ensembles: dict[int, Ensemble] = {}
@@ -51,6 +52,7 @@ class SeriesModel:
 
     def updated(self, track: Track) -> SeriesModel:
         """Learn the rows not yet seen. Settings are chosen afresh only when they have been outgrown."""
+        self.refusal = None
         if (extent := track.extent(self.target)) is None:  # its rows may yet complete a step
             self.history = replace(self.history, last_rows=last_rows_of(self.history, track))
             return self
@@ -75,6 +77,14 @@ class SeriesModel:
         growth = _GROWTH_BEFORE_SETTLING * (2 if self.ensembles[self.time_in_use].is_plain else 1)
         room = min(growth * self.fitted_steps, _CYCLES_BEFORE_SETTLING * self.task.horizon.cycle)
         return self._settled_again() if self._steps() - self.fitted_steps > room else self
+
+    def continued_by(self, track: Track) -> Track:
+        """The stored rows and the given ones, to forecast from without learning them."""
+        if restated(self.history, track, self.target, self.task)[1]:
+            raise CasecastError(
+                "These rows restate the model's, as in another unit; call update with them first."
+            )
+        return joined(self.history, track, self.target, self.task)
 
     def ensemble_for(self, origin: int) -> Ensemble:
         """Members are fitted for a time of day on first use, and other times catch up when next used."""

@@ -22,6 +22,8 @@ def cautions(outlook: Outlook, model: SeriesModel, given: Track, changes: list[C
     task, target, origin = outlook.task, outlook.target, outlook.origin
     notes = _staleness(outlook) + _doubted_reading(outlook) + _unseen_season(outlook)
     notes += [Note("restated", 1, sentence) for sentence in model.restatements]
+    if model.refusal:
+        notes.append(Note("rows_refused", 1, f"The last file's rows were not learned. {model.refusal}"))
     if not outlook.members:
         found = int(np.isfinite(model.history.columns[target]).sum())
         needed = rows_needed(task, cases_needed(task.horizon))

@@ -23,6 +23,7 @@ from casecast.tables.numbers import NumberReader
 from casecast.tables.options import ReadingOptions
 from casecast.tables.table import Table, cell_text, encode, find_name, folded, match_name
 
+_MOST_STATES, _SAMPLED_ROWS = 6, 1000
 _EARLIEST, _LATEST = -9e9, 9e9  # seconds from 1970: the years 1684 and 2255, within what pandas holds
 
 
@@ -104,7 +105,7 @@ def read_rows(table: Table, wanted: Wanted, options: ReadingOptions) -> Rows:
         required = name in (wanted.targets or [])
         values = (
             None
-            if name in wanted.text
+            if name in wanted.text or (name in wanted.named and _names_states(table.cells[source]))
             else reader.read(
                 source,
                 required=required,
@@ -118,6 +119,18 @@ def read_rows(table: Table, wanted: Wanted, options: ReadingOptions) -> Rows:
     codes, series_values = series_of(table, series, stamps.wall)
     qualify(columns, {name: asked.get(name, name) for name in targets}, table, codes)
     return Rows(table, stamps, time_columns, codes, series, series_values, targets, columns, labels)
+
+
+def _names_states(column: pd.Series) -> bool:
+    """As shifts called 1, 2 and Closed do, whose word is no missing number."""
+    if column.dtype.kind in "biufmM" or column.iloc[:_SAMPLED_ROWS].nunique() > _MOST_STATES:
+        return False
+    codes, texts = encode(column)
+    counts = np.bincount(codes[codes >= 0], minlength=len(texts))
+    return len(texts) <= _MOST_STATES and any(
+        count > 1 and text[:1].isalpha() and text.lower() not in MISSING_WORDS
+        for text, count in zip(texts, counts, strict=True)
+    )
 
 
 def chosen_rows(cells: pd.DataFrame, where: dict[str, list[str]]) -> pd.DataFrame:
