@@ -103,6 +103,13 @@ def _centred_ranks(values: Floats) -> Floats:
     return np.asarray((counts.cumsum() - counts / 2)[places] - len(values) / 2)
 
 
+def of_runs(flags: Bools, chosen: Bools) -> Bools:
+    """The flags that belong to the chosen ones of their `runs`."""
+    kept = flags.copy()
+    kept[flags] = chosen.repeat(runs(flags)[1])
+    return kept
+
+
 def is_flag(values: Floats) -> bool:
     """Whether it takes two values at most."""
     return not ((values > np.fmin.reduce(values)) & (values < np.fmax.reduce(values))).any()

@@ -70,7 +70,7 @@ def _findings(values: Floats, start: int, readings: Readings) -> list[tuple[str,
             (
                 "spikes",
                 count,
-                f"has {counted(count, 'lone spike')}, {first}; forecasts do not learn from spikes",
+                f"has {counted(count, 'reading')} far out of line, {first}; forecasts leave such spikes out",
             )
         )
     starts, lengths = find_stuck(values, step)

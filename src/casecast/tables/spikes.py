@@ -1,64 +1,64 @@
-"""Lone readings far out of line: a glitch, a credit or a meter's reset, or a bill that was missed."""
+"""Readings far out of line: a glitch, a credit or a meter's reset, or zeros where readings were missed."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from casecast.arrays import Bools, Floats
+from casecast.arrays import Bools, Floats, of_runs, runs
 from casecast.tables.spans import DAY, MEAN_MONTH, Span
 
 _MARGIN = 5  # times the range of the ordinary readings
+_WILD = 50  # times a large ordinary reading
+_MADE_UP = 0.75  # of the use since the reading before, at its rate
 _RARE_COUNT, _RARE_SHARE = 2, 0.005
+_RARE_WILD_COUNT, _RARE_WILD_SHARE = 6, 0.01
 
 
 @dataclass(frozen=True)
 class SpikeLimits:
-    """A peak stands above `high` and both its neighbours by over `margin`. A dip lies below `bottom`."""
+    """A rule that would take too many of a series' readings has an infinite limit, and is off."""
 
-    high: float
-    margin: float
-    bottom: float
-    sizeable: float  # a zero that follows a greater bill is one that was missed
+    low: float
+    high: float  # with `low`, the range of the ordinary readings
+    margin: float  # a lone peak stands above `high` and both its neighbours by more
+    bottom: float  # a lone dip lies below it
+    wild: float  # readings of a greater size are spikes in company too
+    sizeable: float  # zeros that follow a greater reading were missed
     step: Span
 
     @classmethod
     def of(cls, values: Floats, step: Span) -> SpikeLimits:
         present = values[~np.isnan(values)]
+        present = present[np.abs(present) <= (wild := _wild_size(present))]
         # Among a few bills, an interpolated quantile would be made of the spike itself.
         low, high = np.quantile(present, [0.01, 0.99], method="lower").tolist()
         # Where nearly every reading is the same, as with rain, the few others are the signal.
         margin = _MARGIN * (high - low) if high > low else np.inf
         rare = max(_RARE_COUNT, _RARE_SHARE * len(present))
         if high <= 0 or (present < 0).sum() > rare:
-            return cls(high, margin, low - margin, np.inf, step)
+            return cls(low, high, margin, low - margin, wild, np.inf, step)
         change = float(np.median(np.abs(np.diff(present, prepend=present[0]))))
-        are_bills = step.mean_seconds > DAY and (present == 0).sum() <= rare
-        return cls(high, margin, -change, change if are_bills else np.inf, step)
+        sizeable = change if change and len(runs(present == 0)[0]) <= rare else np.inf
+        return cls(low, high, margin, -change, wild, sizeable, step)
 
     def find(self, values: Floats) -> Bools:
-        """Whether the newest reading is a peak, only the next can show."""
-        peaks, dips, missed = np.zeros((3, len(values)), bool)
-        is_far = (values < self.bottom) | (values > self.high + self.margin)
-        if not is_far.any() and self.sizeable == np.inf:
-            return peaks
+        spikes = self._catch_ups(values)
+        is_far = (values < self.bottom) | (values > self.high + self.margin) | (np.abs(values) > self.wild)
+        if not (is_far.any() or (self.sizeable < np.inf and (values == 0).any())):
+            return spikes
         present = np.flatnonzero(~np.isnan(values))
-        padded = np.pad(values[present], 1, constant_values=np.nan)
-        before, here, after = padded[:-2], padded[1:-1], padded[2:]
-        peaks[present] = here - np.maximum(before, after).clip(min=self.high) > self.margin
-        dips[present] = (here < self.bottom) & (
-            np.fmin(before, after) >= min(self.bottom + self.margin / 2, 0)
-        )
-        missed[present] = (here == 0) & (before > self.sizeable) & (after != 0)
-        for spikes, alike in [
-            (peaks, values > self.high + self.margin / 2),
-            (dips, values < self.bottom),
-            (missed, values == 0),
+        kept, is_deep = values[present], values < self.bottom
+        for found, alike in [
+            (self._peaks(kept), values > self.high + self.margin / 2),
+            (self._dips(kept), is_deep),
+            (self._wild_spells(kept), np.abs(values) > self.wild / 2),
+            (self._missed(kept), values == 0),
         ]:
-            for lag in self._lags:
-                spikes[lag:] &= ~alike[:-lag]
-                spikes[:-lag] &= ~alike[lag:]
-        # The bill after a missed one may hold both.
-        return np.asarray(peaks | dips | missed | np.append(False, missed[:-1]))
+            places = present[found]
+            spikes[places[~self._recurs(alike)[places]]] = True
+        if self.step.mean_seconds > DAY:  # the bill after a missed one may hold both
+            spikes[1:] |= spikes[:-1] & (values[:-1] == 0)
+        return spikes
 
     def removed(self, values: Floats) -> Floats:
         values = np.where(self.find(values), np.nan, values)
@@ -69,8 +69,7 @@ class SpikeLimits:
     def capped_newest(self, values: Floats) -> tuple[int, float] | None:
         """The place of the newest reading, if it may be a peak, and what it counts as until the next shows.
 
-        That is a peak's least height. A whole day's reading, or a bill, weighs so much that it counts only as
-        a high ordinary one.
+        That is a peak's least height. A whole day's reading, or a bill, weighs so much that it is left out.
         """
         if len(present := np.flatnonzero(~np.isnan(values))) < 2:
             return None
@@ -78,11 +77,65 @@ class SpikeLimits:
         earlier = [values[newest - lag] for lag in self._lags if lag <= newest]
         ordinary = np.nanmax([self.high, values[previous], *earlier])
         is_high = values[newest] > ordinary + self.margin
-        return (int(newest), float(ordinary + self.margin * (self.step.per_day > 1))) if is_high else None
+        counted_as = float(ordinary + self.margin) if self.step.per_day > 1 else np.nan
+        return (int(newest), counted_as) if is_high else None
+
+    def _peaks(self, readings: Floats) -> Bools:
+        """Whether the newest is one, only the next can show."""
+        return np.asarray(readings - np.maximum(*_neighbours(readings)).clip(min=self.high) > self.margin)
+
+    def _dips(self, readings: Floats) -> Bools:
+        is_lone = np.fmin(*_neighbours(readings)) >= min(self.bottom + self.margin / 2, 0)
+        return np.asarray((readings < self.bottom) & is_lone)
+
+    def _wild_spells(self, readings: Floats) -> Bools:
+        """One that goes on for long is a new level."""
+        starts, lengths = runs(is_wild := np.abs(readings) > self.wild)
+        is_brief = lengths <= max(self.step.per_day // 2, 3)
+        return of_runs(is_wild, is_brief | (starts + lengths < len(readings)))
+
+    def _missed(self, readings: Floats) -> Bools:
+        """Exports pad their last day with zeros. An earlier day of zero may be a holiday."""
+        (starts, lengths), day = runs(is_zero := readings == 0), self.step.per_day
+        is_brief = lengths <= (1 if self.step.mean_seconds > DAY else day // 2)
+        is_padding = (starts + lengths == len(readings)) & (lengths <= day)
+        return of_runs(is_zero, (is_brief | is_padding) & (_neighbours(readings)[0][starts] > self.sizeable))
+
+    def _catch_ups(self, values: Floats) -> Bools:
+        """Blanks or zeros, and the high reading after them that holds their use too."""
+        found, is_unread = np.zeros(len(values), bool), ~(values > 0)
+        if self.sizeable < np.inf and (is_unread[:-1] & (values[1:] > self.high)).any():
+            starts, lengths = runs(is_unread)
+            before, after = (
+                each[places]
+                for each, places in zip(_neighbours(values), (starts, starts + lengths - 1), strict=True)
+            )
+            found = of_runs(is_unread, (after > self.high) & (after > _MADE_UP * (lengths + 1) * before))
+            found[1:] |= found[:-1]
+        return found & ~np.isnan(values)
+
+    def _recurs(self, alike: Bools) -> Bools:
+        recurs = np.zeros(len(alike), bool)
+        for lag in self._lags:
+            recurs[lag:] |= alike[:-lag]
+            recurs[:-lag] |= alike[lag:]
+        return recurs
 
     @property
     def _lags(self) -> tuple[int, ...]:
         """What recurs a day or a week apart, or for bills a year apart, is no spike."""
         if self.step.mean_seconds > DAY:
             return (max(round(12 * MEAN_MONTH / self.step.mean_seconds), 1),)
-        return self.step.per_day, 7 * self.step.per_day
+        return (7,) if (day := self.step.per_day) == 1 else (day, 7 * day)
+
+
+def _wild_size(present: Floats) -> float:
+    if not len(sizes := np.abs(present[present != 0])):
+        return np.inf
+    wild = _WILD * float(np.quantile(sizes, 0.9, method="lower"))
+    return wild if (sizes > wild).sum() <= max(_RARE_WILD_COUNT, _RARE_WILD_SHARE * len(sizes)) else np.inf
+
+
+def _neighbours(readings: Floats) -> tuple[Floats, Floats]:
+    padded = np.pad(readings, 1, constant_values=np.nan)
+    return padded[:-2], padded[2:]

@@ -5,6 +5,7 @@ import time
 import numpy as np
 
 from casecast.forecast.ensemble.walk import cases_needed
+from casecast.forecast.inputs.glitches import find_glitches
 from casecast.forecast.intake.scenarios import Change, changed
 from casecast.forecast.issuing.outlook import Outlook
 from casecast.forecast.series_model import SeriesModel, rows_needed
@@ -20,7 +21,7 @@ _SEASON_SHOWS, _NEARLY_A_YEAR = 21, 350  # days ahead, and days of readings
 def cautions(outlook: Outlook, model: SeriesModel, given: Track, changes: list[Change]) -> list[Note]:
     """`given` is the track as the user supplied it, with any rows after the origin."""
     task, target, origin = outlook.task, outlook.target, outlook.origin
-    notes = _staleness(outlook) + _doubted_reading(outlook) + _unseen_season(outlook)
+    notes = _staleness(outlook) + _doubted_reading(outlook) + _glitches(outlook) + _unseen_season(outlook)
     notes += [Note("restated", 1, sentence) for sentence in model.restatements]
     if model.refusal:
         notes.append(Note("rows_refused", 1, f"The last file's rows were not learned. {model.refusal}"))
@@ -121,12 +122,27 @@ def _doubted_reading(outlook: Outlook) -> list[Note]:
     if not (capped := outlook.recipe.spikes.capped_newest(values)):
         return []
     newest, counted_as = capped
+    fate = "is left out" if np.isnan(counted_as) else f"counts as {counted_as:g} at most"
     message = (
         f"The newest {outlook.target!r}, {values[newest]:g} at "
         f"{outlook.task.grid.label(outlook.track.start + newest)}, may be a spike; "
-        f"it counts as {counted_as:g} at most until another reading follows."
+        f"it {fate} until another reading follows."
     )
     return [Note("newest_doubted", 1, message)]
+
+
+def _glitches(outlook: Outlook) -> list[Note]:
+    notes, track, recipe = [], outlook.track, outlook.recipe
+    for column, extent in recipe.extents.items():
+        values = track.columns[column]
+        places = np.flatnonzero(find_glitches(values, extent, track.columns[recipe.target], recipe.spikes))
+        if len(places):
+            message = (
+                f"Left out {counted(len(places), 'value')} of {column!r} far from all others, "
+                f"first {values[places[0]]:g} at {outlook.task.grid.label(track.start + places[0])}."
+            )
+            notes.append(Note("known_glitches", len(places), message))
+    return notes
 
 
 def _leap(column: str, outlook: Outlook) -> list[Note]:

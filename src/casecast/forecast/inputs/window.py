@@ -26,7 +26,10 @@ class Window:
         back = recipe.naive_cycles * cycle * -(-task.horizon.reach // (recipe.naive_cycles * cycle))
         self.year_ago = recipe.scale.apply(track.window(recipe.target, start - back, stop - back))
         self.known = _stack(
-            [_bridged(each.read(track.window(each.column, start, stop)), cycle) for each in recipe.known],
+            [
+                _bridged(each.read(recipe.known_values(track, each.column, start, values)), cycle)
+                for each in recipe.known
+            ],
             len(values),
         )
         past = [_held(each.read(up_to_origin(each.column)), cycle) for each in recipe.past]
