@@ -240,3 +240,39 @@ def test_what_is_withheld_or_doubtful_is_said(rater, truth):
     assert result.frame["rating_before"].max() < 1000
     assert set(homes["boiler_efficiency"][result.frame["measures"].str.contains("boiler")]) == {65}
     assert set(homes["label"][result.frame["measures"].str.contains("walls")]) <= set("EFG")
+
+
+@pytest.mark.parametrize("code", [0, -1])
+def test_a_rating_that_stands_for_none_is_as_a_blank(rater, portfolio, code):
+    blank, coded = (
+        plan(rater, portfolio.assign(kwh_m2=each), only(walls=WALLS), 1e5) for each in (np.nan, code)
+    )
+    pd.testing.assert_frame_equal(coded.frame, blank.frame)
+
+
+@pytest.mark.parametrize("column", ["kwh_m2", "total_floor_area"])
+def test_a_lost_decimal_mark_does_not_swell_the_savings(certificates, column):
+    right = certificates.head(400)
+    wrong = right.copy()
+    wrong.loc[right["wall_u"].idxmax(), column] *= 100
+    values = [
+        plan(Rater("label", "kwh_m2", id="id").fit(each), each, only(walls=WALLS), 5e5).value
+        for each in (right, wrong)
+    ]
+    assert values[1] == pytest.approx(values[0], rel=0.1)
+
+
+def test_a_building_that_gives_much_of_the_gain_is_named(rater, portfolio):
+    homes = portfolio.query("wall_u > 1").head(12).copy()
+    homes.loc[homes.index[0], ["total_floor_area", "wall_area"]] = 1500
+    notes = plan(rater, homes, only(walls=WALLS), PLENTY).notes
+    assert [homes["id"].iloc[0] in note.message for note in notes if note.code == "dominant_building"] == [
+        True
+    ]
+
+
+def test_efficiencies_typed_as_fractions_in_both_files_are_no_change(certificates):
+    homes = certificates.head(400).astype({"boiler_efficiency": float})
+    homes.loc[:4, "boiler_efficiency"] /= 100
+    result = plan(Rater("label", "kwh_m2", id="id").fit(homes), homes, only(walls=WALLS), 1e5)
+    np.testing.assert_allclose(result.frame["rating_before"], homes["kwh_m2"])

@@ -344,3 +344,40 @@ def test_real_registers(real_data):
     test = table.query("split == 'test'")
     frame = rater.fit(table.query("split == 'train'")).rate(test).frame
     assert frame["priority"].corr(test["SiteEUI(kBtu/sf)"], "spearman") < -0.55
+
+
+def test_fuels_that_together_give_the_rating_away_stop_the_run(certificates):
+    register = certificates.head(600)
+    parts = (
+        np.random.default_rng(0).dirichlet([1, 1, 1], 600).T
+        * (register["kwh_m2"] * register["total_floor_area"]).to_numpy()
+    )
+    register = register.assign(**dict(zip(["Gas(kWh)", "Power(kWh)", "Steam(kBtu)"], parts, strict=True)))
+    with pytest.raises(CasecastError, match=r"'Gas.kWh.' .with others.*Power.*Steam"):
+        Rater("label", "kwh_m2").fit(register).rate(register.head(20))
+
+
+def test_a_label_for_emissions_stops_the_run(certificates):
+    register = certificates.head(600)
+    others = register["label"].sample(frac=1, random_state=0).to_numpy()
+    register = register.assign(co2_label=register["label"].where(register.index % 3 > 0, others))
+    with pytest.raises(CasecastError, match="'co2_label'"):
+        Rater("label", "kwh_m2").fit(register).rate(register.head(20))
+
+
+@pytest.mark.parametrize("id", ["id", None])
+def test_a_building_with_two_certificate_numbers_and_spellings_stays_on_one_side(certificates, portfolio, id):
+    once = certificates.head(300)
+    streets = [f"{number} High {street}" for street in ("St", "Street") for number in range(300)]
+    streets[300:330] = streets[:30]
+    twice = pd.concat([once, once]).assign(id=[f"cert{number}" for number in range(600)], address=streets)
+    groups = Rater("label", "kwh_m2", id=id).fit(twice).rate(portfolio).model.groups
+    np.testing.assert_array_equal(groups[:300], groups[300:])
+    assert len(set(groups)) > 280
+
+
+def test_a_zero_rating_that_the_label_belies_is_missing(certificates):
+    register = certificates.head(600)
+    unknown = (register.index % 10 == 0) & (register["label"] > "A")
+    rater = Rater("label", "kwh_m2").fit(register.assign(kwh_m2=register["kwh_m2"].mask(unknown, 0)))
+    np.testing.assert_array_equal(np.isnan(rater.register.ratings), unknown)

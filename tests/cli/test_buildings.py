@@ -48,3 +48,10 @@ def test_cell_text_stays_text_and_inputs_survive(casecast_command, files, write)
     before = homes.read_bytes()
     assert casecast_command("rate", files[0], homes, "-o", homes).status == 2
     assert homes.read_bytes() == before
+
+
+@pytest.mark.parametrize("budget", ["50,000", "50.000", "50 000", "50k", "0.05M"])
+def test_a_budget_as_people_type_it(casecast_command, files, write, budget):
+    measures = write("[measures.walls]\nset = { wall_u = 0.2 }\nfixed_cost = 9000\n", "m.toml")
+    run = casecast_command("plan", *files, "--rating", "kwh_m2", "--measures", measures, "--budget", budget)
+    assert "Spend 45,000 of 50,000" in run.err

@@ -1,11 +1,12 @@
 """casecast plan."""
 
+import re
 import sys
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import BadParameter, Exit, Option
 
 from casecast.cli.buildings import (
     Certificates,
@@ -27,11 +28,22 @@ def _print_example(wanted: bool) -> None:
         raise Exit
 
 
+def _amount(text: str) -> float:
+    """Money never has three decimals, so 500.000 is as 500,000."""
+    if re.fullmatch(r"[1-9]\d{0,2}([,.' _])\d{3}(\1\d{3})*", text):
+        return float(re.sub(r"\D", "", text))
+    if not (match := re.fullmatch(r"(-?\d+(?:\.\d+)?(?:e\+?\d+)?)([km]?)", text.lower())):
+        raise BadParameter(f"{text!r} is no amount; write it as 500000, 500,000 or 500k.")
+    return float(match[1]) * {"": 1, "k": 1e3, "m": 1e6}[match[2]]
+
+
 def plan(
     certificates: Certificates,
     portfolio: PortfolioFile,
     measures: Annotated[Path, Option(metavar="FILE", help="The measures, in TOML; --example prints one.")],
-    budget: Annotated[float, Option(metavar="N", help="What may be spent, such as 500000.")],
+    budget: Annotated[
+        float, Option(metavar="N", parser=_amount, help="What may be spent, such as 500000 or 500k.")
+    ],
     learning: Learning,
     using: Using,
     goal: Annotated[

@@ -57,7 +57,9 @@ CERTIFICATE_DATE = (
     rf"\bdate|datum|\b(lodged|issued|assessed|inspected|valid from)\b|(data|{OF_ISSUE}).* year$"
 )
 NOT_OF_ISSUE = r"install|expir|until|validite|birth|sale|sold|purchase"
-ENERGY_USE = r"kwh|kbtu|\b(mj|gj|therms?|use|usage)\b|eui|cons[ou]|demand|intensity|verbr(auch|uik)|bedarf"
+ENERGY_USE = (
+    r"[km]wh|btu|\b(mj|gj|therms?|use|usage)\b(?! type)|eui|cons[ou]|demand|intensity|verbr(auch|uik)|bedarf"
+)
 EMISSIONS = r"co2|carbon|emission|\b(ghg|ges)\b"
 TONNES = r"\b(m?t|m?t ?co2e?|ton(ne)?s?)\b"
 RESULT = rf"{ENERGY_USE}|{EMISSIONS}|cost|cout|rating|score|(delivered|primary|total) energy"
@@ -77,4 +79,5 @@ def is_area(name: str) -> bool:
 def _plain(name: str) -> str:
     spaced = unicodedata.normalize("NFKD", words(re.sub(r"(?<=[A-Z]{2})(?=[A-Z][a-z]{2})", " ", name)))
     letters = "".join(part for part in spaced if not unicodedata.combining(part))
-    return " ".join(re.sub(r"[-.()\[\]]", " ", letters).split())
+    # The capital in kWh or kBtu starts no new word.
+    return re.sub(r"k (wh|btu)", r"k\1", " ".join(re.sub(r"[-.()\[\]]", " ", letters).split()))

@@ -81,7 +81,7 @@ def latest(cells: pd.DataFrame, id: str, date: str | None, order: str | None) ->
 
 
 def likely_buildings(cells: pd.DataFrame, identifiers: list[str]) -> tuple[Ints | None, list[Note]]:
-    """With no id named, rows that share a building's id or an address still share a side of every split."""
+    """Rows that share an address or an id other than the named one share a side of every split."""
     for name in sorted(identifiers, key=lambda name: not says(name, headers.BUILDING_IDENTIFIER)):
         buildings = building_numbers(cells[name])
         distinct = len(np.unique(buildings))

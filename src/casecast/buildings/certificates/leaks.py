@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from casecast.arrays import Floats, Ints, rank_correlation
+from casecast.buildings.certificates.columns import Column
+from casecast.buildings.certificates.grades import LETTERS
 from casecast.buildings.certificates.headers import RESULT, is_area, says
 from casecast.buildings.certificates.register import Register
 from casecast.buildings.certificates.traits import Traits
@@ -15,6 +17,8 @@ from casecast.tables.table import find_name
 
 _LIMIT = 0.9  # the year of construction, the strongest honest column in real registers, reaches 0.8
 _LIMIT_FOR_RESULTS = 0.75  # for columns named like results, of which several together give it away
+_LIMIT_FOR_LABELS = 0.5  # the same certificate's other letters, such as for emissions
+_TELLING = 0.2
 _SAMPLE, _FEWEST_ROWS, _MOST_AREAS = 3000, 25, 3
 
 
@@ -28,12 +32,12 @@ def stop_on_leaks(register: Register, traits: Traits, trust: Collection[str]) ->
 
     areas = _divisors(traits, matrix)
     physical = [place for role, place in traits.roles.items() if role != "efficiency"]
-    leaks = {}
+    leaks, results = {}, {}
     for place, column in enumerate(traits.columns):
         if column.name in trusted or place in physical or traits.signs[place] > 0:
             continue
         values = matrix[:, place]
-        limit = _LIMIT_FOR_RESULTS if column.levels is None and says(column.name, RESULT) else _LIMIT
+        limit = _limit(column)
         if np.isfinite(values).sum() < max(_FEWEST_ROWS, len(rows) / 20):
             continue
         if _restates(values, grades):
@@ -45,6 +49,14 @@ def stop_on_leaks(register: Register, traits: Traits, trust: Collection[str]) ->
                 if (strength := closeness(values / size)) > limit:
                     leaks[column.name] = f"divided by {name}, rank correlation {strength:.2f}"
                     break
+        if limit == _LIMIT_FOR_RESULTS and column.name not in leaks and not is_area(column.name):
+            results[column.name] = values
+    for size in [np.ones(len(rows)), *areas.values()]:
+        parts = {name: each / size for name, each in results.items() if closeness(each / size) > _TELLING}
+        strength = closeness(_blend(list(parts.values()), grades)) if len(parts) > 1 else 0
+        if strength > _LIMIT_FOR_RESULTS:
+            leaks |= dict.fromkeys(parts, f"with others, rank correlation {strength:.2f}")
+            break
     if leaks:
         listed = ", ".join(f"{name!r} ({why})" for name, why in leaks.items())
         raise CasecastError(
@@ -52,6 +64,21 @@ def stop_on_leaks(register: Register, traits: Traits, trust: Collection[str]) ->
             f"leave {'it' if len(leaks) == 1 else 'them'} out with --ignore, "
             "or use --trust for what is truly known without a certificate."
         )
+
+
+def _limit(column: Column) -> float:
+    if column.levels is None:
+        return _LIMIT_FOR_RESULTS if says(column.name, RESULT) else _LIMIT
+    is_label = says(column.name, RESULT) and {level.upper() for level in column.levels} <= set(LETTERS)
+    return _LIMIT_FOR_LABELS if is_label else _LIMIT
+
+
+def _blend(parts: list[Floats], grades: Ints) -> Floats:
+    """Their sum, weighted to follow the grades, as each fuel's use is a part of the whole."""
+    table = pd.DataFrame(np.column_stack(parts))
+    table = table.clip(table.quantile(0.03), table.quantile(0.97), axis=1)
+    standard = ((table - table.mean()) / table.std()).fillna(0).to_numpy()
+    return np.asarray(standard @ np.linalg.lstsq(standard, grades - grades.mean())[0])
 
 
 def _divisors(traits: Traits, matrix: Floats) -> dict[str, Floats]:

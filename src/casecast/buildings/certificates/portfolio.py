@@ -9,13 +9,12 @@ import pandas as pd
 from casecast.arrays import Bools, Floats, Ints
 from casecast.buildings.certificates import identity
 from casecast.buildings.certificates.columns import ColumnReader, level_key
+from casecast.buildings.certificates.plausibility import efficiencies_like
 from casecast.buildings.certificates.register import Register
 from casecast.buildings.certificates.traits import Traits
 from casecast.errors import CasecastError
 from casecast.notes import Note, counted, quoted
 from casecast.tables.table import Table, as_text, match_name
-
-_HIGHEST_FRACTION, _LOWEST_PERCENT = 7, 15  # of efficiencies; a heat pump's is several hundred percent
 
 
 @dataclass
@@ -84,15 +83,12 @@ def read_portfolio(
 
 
 def _match_efficiency(matrix: Floats, traits: Traits) -> list[Note]:
-    """A spreadsheet's cell that shows 78% holds 0.78. Converts in place to the form of the certificates."""
+    """Converts in place to the form of the certificates."""
     if (place := traits.roles.get("efficiency")) is None:
         return []
-    values, certified = matrix[:, place], traits.columns[place].values
-    low, high = np.quantile(certified[certified > 0], [0.02, 0.98]) if (certified > 0).any() else (0, np.inf)
-    fractions = (values > 0) & (values <= _HIGHEST_FRACTION) & (low >= _LOWEST_PERCENT)
-    percents = (values >= _LOWEST_PERCENT) & (high <= _HIGHEST_FRACTION)
-    values[fractions] *= 100
-    values[percents] /= 100
-    count, form = int((fractions | percents).sum()), "percentages" if fractions.any() else "fractions"
+    given = matrix[:, place].copy()
+    matrix[:, place] = efficiencies_like(given, traits.columns[place].values)
+    count = int((np.abs(matrix[:, place] - given) > 0).sum())
+    form = "percentages" if (matrix[:, place] > given).any() else "fractions"
     message = f"{traits.names[place]!r}: made {form} of {counted(count, 'value')}, as the certificates have."
     return [Note("efficiency_converted", count, message)] if count else []

@@ -11,6 +11,7 @@ from casecast.buildings.certificates import headers, identity
 from casecast.buildings.certificates.columns import Column, ColumnReader
 from casecast.buildings.certificates.grades import LETTERS, NO_GRADE, label_column, read_grades
 from casecast.buildings.certificates.headers import says
+from casecast.buildings.certificates.plausibility import stands_for_blank
 from casecast.buildings.certificates.settings import Settings
 from casecast.errors import CasecastError
 from casecast.notes import Note, counted, quoted
@@ -33,7 +34,7 @@ class Register:
     unusable: list[str]  # ids, addresses and dates
     ids: list[str]
     rows: Ints  # as the user sees them
-    buildings: Ints | None
+    buildings: Ints | None  # as an address or another id suggests
     notes: list[Note]
     source: Source | None
 
@@ -76,6 +77,10 @@ def read_register(table: Table, settings: Settings, wanted: Sequence[str]) -> Re
     if rating and np.isfinite(ratings).sum() < len(kept) / 2:
         raise CasecastError(f"Most certificates have no {rating!r}; leave out --rating, or those rows.")
     worse = _direction(rating, ratings, grades if label else None, settings.better, notes) if rating else 1
+    if label and (count := int((blank := stands_for_blank(ratings, grades, worse)).sum())):
+        ratings = np.where(blank, np.nan, ratings)
+        message = f"{rating!r}: read {counted(count, 'value')} as missing (a 0 or -1 that the label belies)."
+        notes.append(Note("impossible_values", count, message))
     if not label:
         cuts = np.quantile(worse * ratings, np.arange(1, 7) / 7)
         grades = np.searchsorted(
@@ -87,7 +92,8 @@ def read_register(table: Table, settings: Settings, wanted: Sequence[str]) -> Re
 
     others = [name for name in names if name not in (label, rating, id, date)]
     identifiers = [name for name in others if identity.identifies(cells[name])]
-    buildings, repeats = (None, []) if id else identity.likely_buildings(cells, identifiers)
+    # The id may number the certificates, and not the buildings.
+    buildings, repeats = identity.likely_buildings(cells, identifiers)
     others = [name for name in others if name in wanted]
     unusable = [name for name in others if name in identifiers or identity.dates_certificate(cells[name])]
     ordered = {find_name(name, names) for name in settings.ordered}

@@ -18,18 +18,18 @@ _MOST_CERTIFICATES = 12  # of one building; more rows than this share a default 
 
 
 def groups(register: Register, traits: Traits) -> Ints:
-    """Lacking ids: the rows alike in every column, or in a few fine ones that works left alone.
+    """The rows with one address, alike in every column, or in a few fine ones that works left alone.
 
     Coarse columns alone make strangers alike too, and then tell nothing.
     """
-    if register.buildings is not None:
-        return register.buildings
     rows = pd.DataFrame(traits.of_register())
     numbers = rows.drop(columns=traits.nominal)
-    if register.id or not numbers.nunique().max() > _COARSE:
-        return np.arange(len(register))
-    firsts = [_first_alike(rows, len(rows))]
-    firsts += [_first_alike(numbers[columns], _MOST_CERTIFICATES) for columns in _fingerprints(numbers)]
+    firsts: list[Ints] = [np.arange(len(rows))]
+    if register.buildings is not None:
+        firsts.append(_first_alike(pd.DataFrame(register.buildings), len(rows)))
+    if numbers.nunique().max() > _COARSE:
+        firsts.append(_first_alike(rows, len(rows)))
+        firsts += [_first_alike(numbers[columns], _MOST_CERTIFICATES) for columns in _fingerprints(numbers)]
     ends = np.tile(np.arange(len(rows)), len(firsts)), np.concatenate(firsts)
     links = coo_array((np.ones(len(ends[0]), bool), ends), shape=(len(rows), len(rows)))
     return np.asarray(connected_components(links, directed=False)[1])

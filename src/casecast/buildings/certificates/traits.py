@@ -9,6 +9,7 @@ from casecast.arrays import Floats
 from casecast.buildings.certificates import physics
 from casecast.buildings.certificates.columns import Column
 from casecast.buildings.certificates.headers import FUEL, says
+from casecast.buildings.certificates.plausibility import efficiencies_like
 from casecast.buildings.certificates.register import Register
 from casecast.buildings.certificates.roles import known_order, natural_sign, recognise
 from casecast.buildings.certificates.settings import AREA_ROLES, U_ROLES, Settings
@@ -43,6 +44,9 @@ class Traits:
         # Without the fuel, a high efficiency also stands for electric heating, which rates worse.
         if "efficiency" in self.roles and any(says(name, FUEL) for name in names):
             self.signs[self.roles["efficiency"]] = self.signs[self.roles["efficiency"]] or -1
+        if (efficiency := self.roles.get("efficiency")) is not None:
+            column = self.columns[efficiency]
+            self.columns[efficiency] = replace(column, values=efficiencies_like(column.values, column.values))
         for place in self.area_places:
             column = self.columns[place]
             self.columns[place] = replace(column, values=np.where(column.values > 0, column.values, np.nan))

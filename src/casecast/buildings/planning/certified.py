@@ -5,12 +5,14 @@ import numpy as np
 from casecast.arrays import Bools, Floats, Ints
 from casecast.buildings.certificates.columns import ColumnReader
 from casecast.buildings.certificates.grades import LETTERS, NO_GRADE, read_grades
+from casecast.buildings.certificates.plausibility import extent, stands_for_blank
 from casecast.buildings.certificates.portfolio import Portfolio
 from casecast.buildings.certificates.register import Register
 from casecast.buildings.rating.model import Model
 from casecast.notes import Note, counted, quoted
 from casecast.tables.table import match_name
 
+_RARE_ZEROS = 0.02
 _LEAST_CHANGE = 0.2  # of a class; less may be rounding
 
 
@@ -29,14 +31,24 @@ class Certified:
             self.grades = np.where(grades == NO_GRADE, self.grades, grades)
         if rating := register.rating and match_name(register.rating, cells.columns):
             ratings = ColumnReader(portfolio.table, decimal).numbers(rating)
+            ratings = self._without_blank_codes(ratings, register)
             is_registers &= np.isnan(ratings) | np.isclose(ratings, self.ratings, rtol=0.01)
             self.ratings = np.where(np.isnan(ratings), self.ratings, ratings)
         if register.rating:
             self._drop_wild(register)
         self._bring_up_to_date(model, found, is_registers)
 
+    def _without_blank_codes(self, ratings: Floats, register: Register) -> Floats:
+        if np.mean(register.ratings == 0) > _RARE_ZEROS:  # as of a fuel that many do without
+            return ratings
+        blank = stands_for_blank(ratings, self.grades, register.worse)
+        if count := int(blank.sum()):
+            message = f"Took a {register.rating!r} of 0 or -1 to mean none, for {counted(count, 'building')}."
+            self.notes.append(Note("zero_rating", count, message))
+        return np.where(blank, np.nan, ratings)
+
     def _drop_wild(self, register: Register) -> None:
-        low, high = np.nanquantile(register.ratings, [0, 0.999])
+        low, high = extent(register.ratings)
         is_wild = (self.ratings > high + 2 * (high - low)) | (self.ratings < low - (high - low))
         self.ratings[is_wild] = np.nan
         if len(wild := np.flatnonzero(is_wild)):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from casecast.arrays import Floats
+from casecast.arrays import Floats, Ints
 from casecast.buildings.certificates.portfolio import Portfolio
 from casecast.buildings.certificates.units import CO2
 from casecast.buildings.planning.certified import Certified
@@ -28,6 +28,7 @@ from casecast.tables.configuration import read_settings
 GOALS = {"energy": "energy_saved", "co2": "co2_saved", "labels": "lifted"}
 # Smaller gains than these, in the chance of leaving F and G and as a share of use, are the model's noise.
 _LEAST_CHANCE, _LEAST_SHARE = 0.05, 0.01
+_MANY_TREATED, _DOMINANT = 10, 0.3
 OURS, WORST_FIRST, OLDEST_FIRST = "casecast", "worst first", "oldest first"
 MODELLED = Note(
     "modelled_savings",
@@ -138,10 +139,7 @@ def plan(
     whole = {"energy": stock.use, "co2": stock.use * factors}.get(goal)
     least = _LEAST_CHANCE if whole is None else _LEAST_SHARE * whole[offers["building"]]
     offers["value"] = gain.where(gain >= least, 0) * (offers["lifetime"] if lifetime else 1)
-    count = offers.loc[gain.isna(), "building"].nunique()
-    site.note(
-        "not_planned", count, f"Left out {counted(count, 'building')} whose floor area or fuel is unknown."
-    )
+    _note_left_out(np.unique(offers.loc[gain.isna(), "building"]), site)
     unusual, doubts = oddities(model, buildings)
     notes = [MODELLED, *notes, *doubts, *certified.notes, *site.notes]
 
@@ -149,6 +147,7 @@ def plan(
         offers["building"].to_numpy(), offers["cost"].to_numpy(), offers["value"].to_numpy(), budget
     )
     chosen = offers.iloc[packing.chosen]
+    notes += _note_dominant(chosen, buildings)
     curves = {OURS: pd.DataFrame({"cost": packing.costs, "value": packing.values})}
     curves |= {name: _in_turn(offers, turns) for name, turns in _simple_rules(stock).items()}
     frame = _by_building(chosen, stock, works, list(packages)).assign(unusual=unusual)
@@ -183,6 +182,29 @@ def _check_goal(rater: Rater, catalogue: Catalogue, budget: float, goal: str, li
         raise CasecastError("--goal co2 needs emission factors; add an [emissions] section to the measures.")
     if lifetime and (lacking := [name for name, each in catalogue.measures.items() if each.lifetime is None]):
         raise CasecastError(f"--lifetime needs a lifetime for {quoted(lacking)}; add it to the measures.")
+
+
+def _note_left_out(places: Ints, site: Site) -> None:
+    outsize = places[site.stock.is_outsize[places]].tolist()
+    count = len(places) - len(outsize)
+    site.note(
+        "not_planned", count, f"Left out {counted(count, 'building')} whose floor area or fuel is unknown."
+    )
+    names = quoted(map(site.portfolio.name, outsize), 3)
+    site.note(
+        "outsize", len(outsize), f"Left out {names}, many times larger than the register's; check the area."
+    )
+
+
+def _note_dominant(chosen: pd.DataFrame, portfolio: Portfolio) -> list[Note]:
+    if len(chosen) < _MANY_TREATED or (part := chosen["value"].max() / chosen["value"].sum()) < _DOMINANT:
+        return []
+    name = portfolio.name(int(chosen["building"].iloc[chosen["value"].argmax()]))
+    return [
+        Note(
+            "dominant_building", 1, f"{name!r} alone gives {part:.0%} of the gain; check its area and rating."
+        )
+    ]
 
 
 def _with_savings(offers: pd.DataFrame, stock: Stock, factors: Floats) -> pd.DataFrame:

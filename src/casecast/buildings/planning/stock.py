@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy.stats import norm, t
 
-from casecast.arrays import Floats, Ints, ratio
+from casecast.arrays import Bools, Floats, Ints, ratio
 from casecast.buildings.certificates.grades import NO_GRADE, F
+from casecast.buildings.certificates.plausibility import extent
 from casecast.buildings.certificates.register import Register
 from casecast.buildings.rating.model import Estimates, Model
 
+_OUTSIZE = 10
 _UPPER = 0.9  # savings come with an 80% range
 _LEAST_DOUBT = 0.15  # of a saving: the folds' trees share most of their rows, and so some of their errors
 
@@ -38,7 +40,16 @@ class Stock:
     @cached_property
     def use(self) -> Floats:
         """In a year."""
-        return np.asarray(self.ratings.clip(0) * self.model.units.sizes(self.model.traits, self.matrix))
+        sizes = self.model.units.sizes(self.model.traits, self.matrix)
+        return np.where(self.is_outsize, np.nan, self.ratings.clip(0) * sizes)
+
+    @cached_property
+    def is_outsize(self) -> Bools:
+        """So much larger than any in the register that its area is more likely mistyped."""
+        traits, units = self.model.traits, self.model.units
+        return (
+            units.sizes(traits, self.matrix) > _OUTSIZE * extent(units.sizes(traits, traits.of_register()))[1]
+        )
 
     @cached_property
     def labels(self) -> Ints:
