@@ -34,3 +34,17 @@ def test_a_closed_day_has_no_visitors():
     table["gas"] += table["visitors"]
     expected = pytest.approx(-table["visitors"][380:387].mean(), rel=0.1), True
     assert what_if(table, ["hdd", "open", "visitors"], {"open": "0"}) == expected
+
+
+def test_columns_that_only_drift_alike_stay():
+    table, random = gas("D", 0), np.random.default_rng(1)
+    for name in "price", "customers":
+        table[name] = table.index + random.normal(0, 2, len(table))
+    assert not what_if(table, ["hdd", "price", "customers"], {"price": 20})[1]
+
+
+def test_an_event_that_has_only_been_in_summer_does_not_turn_the_heating_off():
+    table = gas("D", 0)
+    table["fair"] = table.index.isin(range(170, 230, 9)) * 1
+    table["heating_on"] = ~table["time"].dt.month.between(5, 9) * 1
+    assert not what_if(table, ["hdd", "heating_on", "fair"], {"fair": "1"})[1]

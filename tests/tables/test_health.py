@@ -108,8 +108,8 @@ def test_an_export_that_begins_or_recurs_is_no_spike(load):
         assert findings(net) == {}
 
 
-@pytest.mark.parametrize(("zeros", "spikes"), [([20], 2), ([8, 20], 0), ([19, 20], 0)])
-def test_a_missed_bill_and_the_next_are_spikes_unless_it_lasts_or_comes_each_year(zeros, spikes):
-    bills = np.random.default_rng(0).uniform(80, 120, 30)
-    bills[zeros] = 0
+@pytest.mark.parametrize(("shares", "spikes"), [((0, 2), 2), ((0, 1), 0)])
+def test_a_bill_of_zero_was_missed_only_if_the_next_makes_up_for_it(shares, spikes):
+    bills = 100 + 40 * np.cos(np.arange(30) * np.pi / 6)
+    bills[17:19] *= shares
     assert sum(note.count for note in health_notes(read(bills, "MS")) if note.code == "spikes") == spikes

@@ -70,7 +70,8 @@ def _findings(values: Floats, start: int, readings: Readings) -> list[tuple[str,
             (
                 "spikes",
                 count,
-                f"has {counted(count, 'reading')} far out of line, {first}; forecasts leave such spikes out",
+                f"has {counted(count, 'reading')} far out of line, {first}; "
+                "forecasts leave out such spikes, except while a known flag or event is on",
             )
         )
     starts, lengths = find_stuck(values, step)

@@ -10,6 +10,8 @@ from casecast.tables.spans import DAY, MEAN_MONTH, Span
 _MARGIN = 5  # times the range of the ordinary readings
 _WILD = 50  # times a large ordinary reading
 _MADE_UP = 0.75  # of the use since the reading before, at its rate
+_BILL_MADE_UP = 1.2  # times the bill before a missed one, which may be of another season
+_SIZEABLE = 0.2  # of the median
 _RARE_COUNT, _RARE_SHARE = 2, 0.005
 _RARE_WILD_COUNT, _RARE_WILD_SHARE = 6, 0.01
 
@@ -38,7 +40,11 @@ class SpikeLimits:
         if high <= 0 or (present < 0).sum() > rare:
             return cls(low, high, margin, low - margin, wild, np.inf, step)
         change = float(np.median(np.abs(np.diff(present, prepend=present[0]))))
-        sizeable = change if change and len(runs(present == 0)[0]) <= rare else np.inf
+        starts, lengths = runs(present == 0)
+        is_made_up = present.take(starts + lengths, mode="clip") > max(high, 2 * np.median(present))
+        has_shut_down = ((lengths > step.per_day) & (starts > 0) & ~is_made_up).any()
+        are_odd = change and len(starts) <= rare and not has_shut_down
+        sizeable = max(change, _SIZEABLE * float(np.median(present))) if are_odd else np.inf
         return cls(low, high, margin, -change, wild, sizeable, step)
 
     def find(self, values: Floats) -> Bools:
@@ -56,15 +62,7 @@ class SpikeLimits:
         ]:
             places = present[found]
             spikes[places[~self._recurs(alike)[places]]] = True
-        if self.step.mean_seconds > DAY:  # the bill after a missed one may hold both
-            spikes[1:] |= spikes[:-1] & (values[:-1] == 0)
         return spikes
-
-    def removed(self, values: Floats) -> Floats:
-        values = np.where(self.find(values), np.nan, values)
-        if capped := self.capped_newest(values):
-            values[capped[0]] = capped[1]
-        return values
 
     def capped_newest(self, values: Floats) -> tuple[int, float] | None:
         """The place of the newest reading, if it may be a peak, and what it counts as until the next shows.
@@ -95,23 +93,27 @@ class SpikeLimits:
         return of_runs(is_wild, is_brief | (starts + lengths < len(readings)))
 
     def _missed(self, readings: Floats) -> Bools:
-        """Exports pad their last day with zeros. An earlier day of zero may be a holiday."""
+        """Exports pad their last day with zeros. An earlier day or bill of zero may be a closure."""
         (starts, lengths), day = runs(is_zero := readings == 0), self.step.per_day
-        is_brief = lengths <= (1 if self.step.mean_seconds > DAY else day // 2)
         is_padding = (starts + lengths == len(readings)) & (lengths <= day)
-        return of_runs(is_zero, (is_brief | is_padding) & (_neighbours(readings)[0][starts] > self.sizeable))
+        return of_runs(
+            is_zero, ((lengths <= day // 2) | is_padding) & (_neighbours(readings)[0][starts] > self.sizeable)
+        )
 
     def _catch_ups(self, values: Floats) -> Bools:
         """Blanks or zeros, and the high reading after them that holds their use too."""
-        found, is_unread = np.zeros(len(values), bool), ~(values > 0)
-        if self.sizeable < np.inf and (is_unread[:-1] & (values[1:] > self.high)).any():
-            starts, lengths = runs(is_unread)
-            before, after = (
-                each[places]
-                for each, places in zip(_neighbours(values), (starts, starts + lengths - 1), strict=True)
-            )
-            found = of_runs(is_unread, (after > self.high) & (after > _MADE_UP * (lengths + 1) * before))
-            found[1:] |= found[:-1]
+        is_unread, are_bills = ~(values > 0), self.step.mean_seconds > DAY
+        least = self.sizeable if are_bills else self.high
+        if self.sizeable == np.inf or not (is_unread[:-1] & (values[1:] > least)).any():
+            return np.zeros(len(values), bool)
+        (starts, lengths), (before, after) = runs(is_unread), _neighbours(values)
+        before, after = before[starts], after[starts + lengths - 1]
+        is_made_up = (after > self.high) & (after > _MADE_UP * (lengths + 1) * before)
+        if are_bills:
+            is_missed = (lengths == 1) & (values[starts] == 0) & (before > self.sizeable)
+            is_made_up |= is_missed & (after > _BILL_MADE_UP * before)
+        found = of_runs(is_unread, is_made_up)
+        found[1:] |= found[:-1]
         return found & ~np.isnan(values)
 
     def _recurs(self, alike: Bools) -> Bools:

@@ -8,7 +8,7 @@ import pandas as pd
 from casecast.arrays import Floats, Ints, rank_correlation
 from casecast.buildings.certificates.columns import Column
 from casecast.buildings.certificates.grades import LETTERS
-from casecast.buildings.certificates.headers import RESULT, is_area, says
+from casecast.buildings.certificates.headers import ELEMENTS, RESULT, is_area, says
 from casecast.buildings.certificates.register import Register
 from casecast.buildings.certificates.traits import Traits
 from casecast.errors import CasecastError
@@ -49,7 +49,7 @@ def stop_on_leaks(register: Register, traits: Traits, trust: Collection[str]) ->
                 if (strength := closeness(values / size)) > limit:
                     leaks[column.name] = f"divided by {name}, rank correlation {strength:.2f}"
                     break
-        if limit == _LIMIT_FOR_RESULTS and column.name not in leaks and not is_area(column.name):
+        if column.levels is None and column.name not in leaks and _is_of_the_whole(column.name):
             results[column.name] = values
     for size in [np.ones(len(rows)), *areas.values()]:
         parts = {name: each / size for name, each in results.items() if closeness(each / size) > _TELLING}
@@ -69,8 +69,13 @@ def stop_on_leaks(register: Register, traits: Traits, trust: Collection[str]) ->
 def _limit(column: Column) -> float:
     if column.levels is None:
         return _LIMIT_FOR_RESULTS if says(column.name, RESULT) else _LIMIT
-    is_label = says(column.name, RESULT) and {level.upper() for level in column.levels} <= set(LETTERS)
+    is_label = _is_of_the_whole(column.name) and {level.upper() for level in column.levels} <= set(LETTERS)
     return _LIMIT_FOR_LABELS if is_label else _LIMIT
+
+
+def _is_of_the_whole(name: str) -> bool:
+    """A result for the building, as against a window's own rating."""
+    return says(name, RESULT) and not is_area(name) and not says(name, "|".join(ELEMENTS.values()))
 
 
 def _blend(parts: list[Floats], grades: Ints) -> Floats:

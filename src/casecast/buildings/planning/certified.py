@@ -5,7 +5,7 @@ import numpy as np
 from casecast.arrays import Bools, Floats, Ints
 from casecast.buildings.certificates.columns import ColumnReader
 from casecast.buildings.certificates.grades import LETTERS, NO_GRADE, read_grades
-from casecast.buildings.certificates.plausibility import extent, stands_for_blank
+from casecast.buildings.certificates.plausibility import ceiling, stands_for_blank
 from casecast.buildings.certificates.portfolio import Portfolio
 from casecast.buildings.certificates.register import Register
 from casecast.buildings.rating.model import Model
@@ -48,8 +48,9 @@ class Certified:
         return np.where(blank, np.nan, ratings)
 
     def _drop_wild(self, register: Register) -> None:
-        low, high = extent(register.ratings)
-        is_wild = (self.ratings > high + 2 * (high - low)) | (self.ratings < low - (high - low))
+        low, high = np.nanquantile(register.ratings, [0, 0.999])
+        highest = min(high + 2 * (high - low), ceiling(register.ratings))
+        is_wild = (self.ratings > highest) | (self.ratings < low - (high - low))
         self.ratings[is_wild] = np.nan
         if len(wild := np.flatnonzero(is_wild)):
             message = (

@@ -9,11 +9,10 @@ from scipy.stats import norm, t
 
 from casecast.arrays import Bools, Floats, Ints, ratio
 from casecast.buildings.certificates.grades import NO_GRADE, F
-from casecast.buildings.certificates.plausibility import extent
+from casecast.buildings.certificates.plausibility import ceiling
 from casecast.buildings.certificates.register import Register
 from casecast.buildings.rating.model import Estimates, Model
 
-_OUTSIZE = 10
 _UPPER = 0.9  # savings come with an 80% range
 _LEAST_DOUBT = 0.15  # of a saving: the folds' trees share most of their rows, and so some of their errors
 
@@ -47,9 +46,7 @@ class Stock:
     def is_outsize(self) -> Bools:
         """So much larger than any in the register that its area is more likely mistyped."""
         traits, units = self.model.traits, self.model.units
-        return (
-            units.sizes(traits, self.matrix) > _OUTSIZE * extent(units.sizes(traits, traits.of_register()))[1]
-        )
+        return units.sizes(traits, self.matrix) > ceiling(units.sizes(traits, traits.of_register()))
 
     @cached_property
     def labels(self) -> Ints:

@@ -5,7 +5,6 @@ import time
 import numpy as np
 
 from casecast.forecast.ensemble.walk import cases_needed
-from casecast.forecast.inputs.glitches import find_glitches
 from casecast.forecast.intake.scenarios import Change, changed
 from casecast.forecast.issuing.outlook import Outlook
 from casecast.forecast.series_model import SeriesModel, rows_needed
@@ -119,7 +118,7 @@ def _new_events(outlook: Outlook) -> list[Note]:
 
 def _doubted_reading(outlook: Outlook) -> list[Note]:
     values = outlook.track.columns[outlook.target]
-    if not (capped := outlook.recipe.spikes.capped_newest(values)):
+    if not (capped := outlook.recipe.cleaning.capped_newest(outlook.track, outlook.track.start, values)):
         return []
     newest, counted_as = capped
     fate = "is left out" if np.isnan(counted_as) else f"counts as {counted_as:g} at most"
@@ -132,11 +131,13 @@ def _doubted_reading(outlook: Outlook) -> list[Note]:
 
 
 def _glitches(outlook: Outlook) -> list[Note]:
-    notes, track, recipe = [], outlook.track, outlook.recipe
-    for column, extent in recipe.extents.items():
-        values = track.columns[column]
-        places = np.flatnonzero(find_glitches(values, extent, track.columns[recipe.target], recipe.spikes))
-        if len(places):
+    notes, track, cleaning = [], outlook.track, outlook.recipe.cleaning
+    for column in cleaning.extents:
+        values, kept = (
+            track.columns[column],
+            cleaning.known(track, column, track.start, track.stop, outlook.origin),
+        )
+        if len(places := np.flatnonzero(np.isnan(kept) & ~np.isnan(values))):
             message = (
                 f"Left out {counted(len(places), 'value')} of {column!r} far from all others, "
                 f"first {values[places[0]]:g} at {outlook.task.grid.label(track.start + places[0])}."

@@ -7,13 +7,12 @@ import numpy as np
 from casecast.arrays import Floats, is_flag, ratio
 from casecast.forecast.horizon import Horizon
 from casecast.forecast.inputs.bounds import Bounds
+from casecast.forecast.inputs.cleaning import Cleaning
 from casecast.forecast.inputs.days_off import learn_days_off
-from casecast.forecast.inputs.glitches import UNBOUNDED, Extent, find_glitches, plausible_extent
 from casecast.forecast.intake.companions import nearby
 from casecast.forecast.task import Task
 from casecast.tables.readings import Track
 from casecast.tables.spans import DAY
-from casecast.tables.spikes import SpikeLimits
 
 _MOST_PAST_COLUMNS = 12
 _MOST_CATEGORIES = 20
@@ -72,10 +71,9 @@ class Recipe:
     target: str
     scale: Scale
     bounds: Bounds  # only a floor of zero, until `bounded`
-    spikes: SpikeLimits
+    cleaning: Cleaning
     naive_cycles: int  # seasonal naive repeats the value this many cycles back
     known: list[Input]
-    extents: dict[str, Extent]  # of the known columns of numbers; beyond them a value may be a glitch
     weather: int | None  # the place of the known input that the target follows most closely
     beside_weather: list[int]  # and of those that come next, which an energy signature reads too
     is_swayed: bool  # whether its changes from one cycle to the next plainly follow some known input
@@ -91,9 +89,9 @@ class Recipe:
     @classmethod
     def of(cls, track: Track, target: str, task: Task) -> Recipe:
         """`track` ends at the origin."""
-        horizon, values = task.horizon, track.columns[target]
-        spikes = SpikeLimits.of(values, horizon.step)
-        values = spikes.removed(values)
+        cleaning = Cleaning.of(track, target, task)
+        track, horizon = cleaning.cleaned(track), task.horizon
+        values = track.columns[target]
         present = values[~np.isnan(values)]
         positive = is_never_negative(values, horizon.cycle)
         scale = Scale.of(present, _shift(values, horizon.cycle) if positive else None)
@@ -101,12 +99,6 @@ class Recipe:
         weekend, rest, days_off = learn_days_off(track, standard, task)
         others = [name for name in [*task.targets, *task.past] if name != target]
         others.sort(key=lambda name: -_relation(track.columns[name], values, name in task.labels))
-        extents = {
-            name: plausible_extent(track.columns[name])
-            for name in task.known
-            if name not in task.labels and track.extent(name)
-        }
-        track = _without_glitches(track, target, extents, spikes)
         known, sways = _known_inputs(track, task, standard)
         weather = max(
             (place for place, each in enumerate(known) if each.bends), key=sways.__getitem__, default=None
@@ -116,10 +108,9 @@ class Recipe:
             target=target,
             scale=scale,
             bounds=Bounds(0.0 if positive else -np.inf),
-            spikes=spikes,
+            cleaning=cleaning,
             naive_cycles=_naive_cycles(values, horizon),
             known=known,
-            extents=extents,
             weather=weather,
             beside_weather=[place for place in by_sway if place != weather][:_MOST_BESIDE_WEATHER],
             is_swayed=max(sways, default=0) >= _LEAST_SWAY,
@@ -136,20 +127,14 @@ class Recipe:
 
     def bounded(self, track: Track, horizon: Horizon) -> Recipe:
         """By all readings up to the origin, so that a new record counts at once."""
-        values = self.spikes.removed(track.columns[self.target])
+        values = self.cleaning.readings(track, track.start, track.stop)
         return replace(
             self, bounds=Bounds.of(values, horizon, self.bounds.floor, self.scale.shift is not None)
         )
 
-    def known_values(self, track: Track, column: str, start: int, target: Floats) -> Floats:
-        """Beside these values of the target, and without glitches."""
-        values = track.window(column, start, start + len(target))
-        values[find_glitches(values, self.extents.get(column, UNBOUNDED), target, self.spikes)] = np.nan
-        return values
-
     def standard_readings(self, track: Track, start: int, stop: int) -> Floats:
         """Without spikes."""
-        return self.scale.apply(self.spikes.removed(track.window(self.target, start, stop)))
+        return self.scale.apply(self.cleaning.readings(track, start, stop))
 
     def in_units(self, standard: Floats) -> Floats:
         return np.clip(self.scale.undo(standard), self.bounds.floor, self.bounds.ceiling)
@@ -228,15 +213,6 @@ def _relation(column: Floats, target: Floats, is_text: bool) -> float:
     if is_text or both.sum() < 3 or not (column[both].std() and target[both].std()):
         return 0
     return float(abs(np.corrcoef(column[both], target[both])[0, 1]) * both.mean())
-
-
-def _without_glitches(track: Track, target: str, extents: dict[str, Extent], spikes: SpikeLimits) -> Track:
-    columns = dict(track.columns)
-    for name, extent in extents.items():
-        columns[name] = np.where(
-            find_glitches(columns[name], extent, columns[target], spikes), np.nan, columns[name]
-        )
-    return replace(track, columns=columns)
 
 
 def _known_inputs(track: Track, task: Task, target: Floats) -> tuple[list[Input], list[float]]:

@@ -20,14 +20,15 @@ class Window:
             return values
 
         cycle, positions = task.horizon.cycle, np.arange(start, stop)
-        values = up_to_origin(recipe.target)
-        self.target = recipe.scale.apply(recipe.spikes.removed(values))
+        values = np.full(stop - start, np.nan)
+        values[: origin - start] = recipe.cleaning.readings(track, start, min(origin, stop))
+        self.target = recipe.scale.apply(values)
         # Whole years back from the horizon's end, so always before the origin.
         back = recipe.naive_cycles * cycle * -(-task.horizon.reach // (recipe.naive_cycles * cycle))
         self.year_ago = recipe.scale.apply(track.window(recipe.target, start - back, stop - back))
         self.known = _stack(
             [
-                _bridged(each.read(recipe.known_values(track, each.column, start, values)), cycle)
+                _bridged(each.read(recipe.cleaning.known(track, each.column, start, stop, origin)), cycle)
                 for each in recipe.known
             ],
             len(values),

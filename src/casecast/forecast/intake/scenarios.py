@@ -64,7 +64,7 @@ def changed(track: Track, changes: list[Change], origin: int, task: Task) -> Tra
         track = with_values(track, change.column, origin, new)
         is_state = change.column in task.labels or is_flag(own)
         for column in task.known:
-            if column not in named and (is_state or column not in task.labels):
+            if column not in named and column not in task.labels:
                 other, ahead = np.split(track.columns[column], [now])
                 tied = (by_state if is_state else along_curve)(own, other, old, new, ahead)
                 track = with_values(track, column, origin, np.where(np.isnan(tied), ahead, tied))

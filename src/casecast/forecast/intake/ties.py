@@ -6,11 +6,12 @@ In each function, `own` and `other` are the past values, and the result replaces
 
 import numpy as np
 
-from casecast.arrays import Floats
+from casecast.arrays import Floats, is_flag, runs
 
 _MOST_BENDS, _ROWS_A_BEND, _FEWEST_ROWS, _MOST_ROWS = 12, 5, 10, 20_000
 _SCATTER = 0.12  # around the curve, in the tied column's standard deviations
-_FEWEST_ALIKE = 5
+_SCATTER_OF_CHANGES, _FEWEST_TURNS = 0.4, 3
+_FEWEST_SPELLS, _MOST_OTHER_ZEROS = 5, 0.1
 
 
 def along_curve(own: Floats, other: Floats, old: Floats, new: Floats, ahead: Floats) -> Floats:
@@ -26,20 +27,25 @@ def along_curve(own: Floats, other: Floats, old: Floats, new: Floats, ahead: Flo
         return np.column_stack([np.ones(len(values)), values, (values[:, None] - bends).clip(0)])
 
     slopes, _, rank, _ = np.linalg.lstsq(terms(own), other)
-    if np.std(other - terms(own) @ slopes, ddof=int(rank)) > _SCATTER * other.std():
+    left, changes = other - terms(own) @ slopes, np.diff(other)
+    # Two columns that only drift alike fit a curve too, but not from step to step.
+    is_tied = (
+        np.std(left, ddof=int(rank)) < _SCATTER * other.std()
+        and np.diff(left).std() < _SCATTER_OF_CHANGES * changes.std()
+    )
+    if not is_tied or min((changes > 0).sum(), (changes < 0).sum()) < _FEWEST_TURNS:
         return ahead
     moved = ahead + (terms(new) - terms(old)) @ slopes
     return np.asarray(moved.clip(0) if other.min() == 0 else moved)
 
 
 def by_state(own: Floats, other: Floats, old: Floats, new: Floats, ahead: Floats) -> Floats:
-    """Where the other has always had one value in a new state of a flag or category, and seldom otherwise."""
-    for state in np.unique(new):
-        within, without = (other[rows & ~np.isnan(other)] for rows in (own == state, own != state))
-        if (
-            len(within) >= _FEWEST_ALIKE
-            and np.ptp(within) == 0
-            and 2 * (without == within[0]).sum() < len(without)
-        ):
-            ahead = np.where((new == state) & (old != state), within[0], ahead)
+    """Where the other is an amount that is zero in a new state of the own column, and hardly otherwise."""
+    for state in [] if is_flag(other) else np.unique(new):
+        is_in, is_zero = own == state, other == 0
+        is_tied = (np.nan_to_num(other[is_in]) == 0).all() and (
+            is_zero & ~is_in
+        ).sum() < _MOST_OTHER_ZEROS * is_zero.sum()
+        if is_tied and len(runs(is_in)[0]) >= _FEWEST_SPELLS:
+            ahead = np.where((new == state) & (old != state), 0, ahead)
     return ahead
