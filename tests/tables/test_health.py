@@ -113,3 +113,9 @@ def test_a_bill_of_zero_was_missed_only_if_the_next_makes_up_for_it(shares, spik
     bills = 100 + 40 * np.cos(np.arange(30) * np.pi / 6)
     bills[17:19] *= shares
     assert sum(note.count for note in health_notes(read(bills, "MS")) if note.code == "spikes") == spikes
+
+
+@pytest.mark.parametrize(("high_readings", "spikes"), [(1, 1), (2, 0)])
+def test_a_high_reading_after_a_gap_is_a_catch_up_unless_it_lasts(load, high_readings, spikes):
+    load[100], load[101 : 101 + high_readings] = np.nan, 2 * load[99]
+    assert findings(load).get("spikes", 0) == spikes

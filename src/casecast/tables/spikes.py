@@ -107,8 +107,10 @@ class SpikeLimits:
         if self.sizeable == np.inf or not (is_unread[:-1] & (values[1:] > least)).any():
             return np.zeros(len(values), bool)
         (starts, lengths), (before, after) = runs(is_unread), _neighbours(values)
-        before, after = before[starts], after[starts + lengths - 1]
+        ends = starts + lengths - 1
+        before, after, later = before[starts], after[ends], after.take(ends + 1, mode="clip")
         is_made_up = (after > self.high) & (after > _MADE_UP * (lengths + 1) * before)
+        is_made_up &= ~(later > _MADE_UP * after)  # or it is an episode that began in the gap
         if are_bills:
             is_missed = (lengths == 1) & (values[starts] == 0) & (before > self.sizeable)
             is_made_up |= is_missed & (after > _BILL_MADE_UP * before)
