@@ -96,9 +96,8 @@ class SpikeLimits:
         """Exports pad their last day with zeros. An earlier day or bill of zero may be a closure."""
         (starts, lengths), day = runs(is_zero := readings == 0), self.step.per_day
         is_padding = (starts + lengths == len(readings)) & (lengths <= day)
-        return of_runs(
-            is_zero, ((lengths <= day // 2) | is_padding) & (_neighbours(readings)[0][starts] > self.sizeable)
-        )
+        follows_use = _neighbours(readings)[0][starts] > self.sizeable
+        return of_runs(is_zero, follows_use & ((lengths <= day // 2) | is_padding))
 
     def _catch_ups(self, values: Floats) -> Bools:
         """Blanks or zeros, and the high reading after them that holds their use too."""

@@ -43,9 +43,8 @@ def by_state(own: Floats, other: Floats, old: Floats, new: Floats, ahead: Floats
     """Where the other is an amount that is zero in a new state of the own column, and hardly otherwise."""
     for state in [] if is_flag(other) else np.unique(new):
         is_in, is_zero = own == state, other == 0
-        is_tied = (np.nan_to_num(other[is_in]) == 0).all() and (
-            is_zero & ~is_in
-        ).sum() < _MOST_OTHER_ZEROS * is_zero.sum()
+        is_always_zero, other_zeros = not np.nan_to_num(other[is_in]).any(), (is_zero & ~is_in).sum()
+        is_tied = is_always_zero and other_zeros < _MOST_OTHER_ZEROS * is_zero.sum()
         if is_tied and len(runs(is_in)[0]) >= _FEWEST_SPELLS:
             ahead = np.where((new == state) & (old != state), 0, ahead)
     return ahead

@@ -41,10 +41,9 @@ def bent_line(timeline: Timeline, recipe: Recipe, weights: Floats) -> tuple[Floa
 def _design(timeline: Timeline, recipe: Recipe) -> tuple[Floats, Floats]:
     """(row, term), and the penalties as (line, term)."""
     rest = timeline.calendar[:, 0] * timeline.is_weekly
-    if recipe.weather is None:  # the time of year stands in, once it has been seen
-        values, lag = (
-            timeline.times_of_year(np.arange(timeline.start, timeline.stop), 1).T * recipe.has_seen_a_year
-        )
+    if recipe.weather is None:  # a year's sine and cosine stand in, once a year has been seen
+        waves = timeline.times_of_year(np.arange(timeline.start, timeline.stop), 1)
+        values, lag = waves.T * recipe.has_seen_a_year
         bends: Floats = np.empty(0)
     else:
         weather = recipe.known[recipe.weather]
