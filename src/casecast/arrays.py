@@ -110,6 +110,12 @@ def of_runs(flags: Bools, chosen: Bools) -> Bools:
     return kept
 
 
+def inner_extent(ordered: Floats, few: int, one_in: int) -> tuple[float, float]:
+    """The ends of sorted values, less a `few` or one in so many that may be slips, up to a twentieth."""
+    odd = min(max(few, len(ordered) // one_in), len(ordered) // 20)
+    return float(ordered[odd]), float(ordered[-1 - odd])
+
+
 def is_flag(values: Floats) -> bool:
     """Whether it takes two values at most."""
     return not ((values > np.fmin.reduce(values)) & (values < np.fmax.reduce(values))).any()

@@ -53,10 +53,10 @@ class SpikeLimits:
         if not (is_far.any() or (self.sizeable < np.inf and (values == 0).any())):
             return spikes
         present = np.flatnonzero(~np.isnan(values))
-        kept, is_deep = values[present], values < self.bottom
+        kept = values[present]
         for found, alike in [
             (self._peaks(kept), values > self.high + self.margin / 2),
-            (self._dips(kept), is_deep),
+            (self._dips(kept), values < self.bottom),
             (self._wild_spells(kept), np.abs(values) > self.wild / 2),
             (self._missed(kept), values == 0),
         ]:

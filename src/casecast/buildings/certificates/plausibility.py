@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from casecast.arrays import Bools, Floats, Ints
+from casecast.arrays import Bools, Floats, Ints, inner_extent
 from casecast.buildings.certificates.grades import LETTERS
 
 _BLANK_CODES = 0, -1
 _LEAST_SLIP = 10
-_FEW, _FEW_SHARE = 3, 0.001
 _HIGHEST_FRACTION, _LOWEST_PERCENT = 7, 15  # of efficiencies; a heat pump's is several hundred percent
 
 
@@ -15,9 +14,8 @@ def ceiling(values: Floats) -> float:
     """Beyond it, a value has more likely lost its decimal mark. A mixed stock has a long tail of its own."""
     if not len(ordered := np.sort(values[values > 0])):
         return np.inf
-    # A few of the greatest may be such slips themselves.
-    high = ordered[-1 - min(max(_FEW, int(_FEW_SHARE * len(ordered))), len(ordered) // 20)]
-    return float(high * max(_LEAST_SLIP, (high / np.median(ordered)) ** 1.5))
+    high = inner_extent(ordered, few=3, one_in=1000)[1]
+    return high * max(_LEAST_SLIP, float((high / np.median(ordered)) ** 1.5))
 
 
 def stands_for_blank(ratings: Floats, grades: Ints, worse: int) -> Bools:

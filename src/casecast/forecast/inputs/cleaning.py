@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from casecast.arrays import Bools, Floats, Ints, of_runs, runs
+from casecast.arrays import Bools, Floats, Ints, inner_extent, of_runs, runs
 from casecast.forecast.task import Task
 from casecast.tables.grid import Grid
 from casecast.tables.readings import Track
@@ -37,8 +37,7 @@ class Cleaning:
             if np.mean(ordered == (middle := ordered[len(ordered) // 2])) > _USUAL_SHARE:
                 usual[name] = float(middle)
             elif name not in task.labels:
-                odd = min(max(len(ordered) // 100, _FEW_STEPS), len(ordered) // 20)
-                low, high = float(ordered[odd]), float(ordered[-1 - odd])
+                low, high = inner_extent(ordered, _FEW_STEPS, one_in=100)
                 extents[name] = low - _MARGIN * (high - low), high + _MARGIN * (high - low)
         spikes = SpikeLimits.of(track.columns[target], task.horizon.step)
         event_days = np.array([day for days in task.calendar.events.values() for day in days], int)

@@ -47,10 +47,9 @@ def lay_on_grid(
         )
         for name, values in timed.columns.items()
     }
-    if every and rows.targets:  # a part's mean would replace the whole period's in a saved model
-        late = _begun_late(timed, slots, grid)
-        for values in merged.values():
-            values[late] = np.nan
+    late = _begun_late(timed, slots, grid) if every and rows.targets else np.empty(0, int)
+    for values in merged.values():
+        values[late] = np.nan  # a part's mean would replace the whole period's in a saved model
     if not every and not onto:
         _note_moved(timed, grid, positions, rows)
     tracks = {
@@ -66,7 +65,7 @@ def lay_on_grid(
     for target in rows.targets:
         counters = _counters(timed, slots, target, rows, options.counter)
         if every and len(counters) < len(tracks):
-            _blank_incomplete(merged[target], target, timed, slots, grid, options.how, rows)
+            _blank_incomplete(merged[target], target, timed, slots, grid, options.how, rows, late)
         for name, order in counters.items():
             _read_counter(tracks[name], target, timed, order, grid)
         if counters and options.how in ("min", "max"):
@@ -124,7 +123,7 @@ def _begun_late(timed: Timed, slots: Slots, grid: Grid) -> Ints:
 
 
 def _blank_incomplete(
-    merged: Floats, target: str, timed: Timed, slots: Slots, grid: Grid, how: str, rows: Rows
+    merged: Floats, target: str, timed: Timed, slots: Slots, grid: Grid, how: str, rows: Rows, late: Ints
 ) -> None:
     """A sum needs its whole period, and so does any period that the table's start or end cuts off."""
     present = ~np.isnan(timed.columns[target])
@@ -133,7 +132,7 @@ def _blank_incomplete(
     lengths = grid.instants(positions + 1) - grid.instants(positions)
     whole = lengths - timed.spacing.step.mean_seconds / 2 if timed.spacing.regular else 0.9 * lengths
     needed = whole.copy() if how == "sum" else COMPLETE * lengths * timed.spacing.regular
-    cut = np.append(_begun_late(timed, slots, grid), slots.last_of(timed.series, present))
+    cut = np.append(late, slots.last_of(timed.series, present))
     needed[cut] = whole[cut]
     rows.notes.append(Note("resampled", slots.size, f"{target!r}: took the {how} of each {grid.step}."))
     for code, among, fate in [
